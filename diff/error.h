@@ -1,0 +1,18 @@
+/* The error domain of every stepgate library. */
+#ifndef DIFF_ERROR_H
+#define DIFF_ERROR_H
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define STEPGATE_ERROR stepgate_error_quark()
+
+GQuark stepgate_error_quark(void);
+
+/*
+ * Sets *error and returns false, so that a failing function can end in `return fail(...)`.
+ * A message names the input, the cause and the fix.
+ */
+bool fail(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+#endif

@@ -1,0 +1,162 @@
+#include "diff/profile.h"
+
+#include <string.h>
+
+#include "diff/order.h"
+
+/* Operations are compared as bytes. */
+G_STATIC_ASSERT(sizeof(Operation) == 10 * sizeof(uint32_t) + 2 * sizeof(uint64_t));
+
+static guint operation_hash(gconstpointer key)
+{
+    const Operation *operation = key;
+    guint hash = operation->name;
+    for (size_t axis = 0; axis < 3; axis++)
+        hash = (hash * 8191 + operation->grid[axis]) * 131 + operation->block[axis];
+    return hash * 8191 + (guint)(operation->bytes + operation->shared_bytes);
+}
+
+static gboolean operation_equal(gconstpointer a, gconstpointer b)
+{
+    return memcmp(a, b, sizeof(Operation)) == 0;
+}
+
+static void process_free(gpointer data)
+{
+    Process *process = data;
+    g_array_unref(process->devices);
+    g_array_unref(process->work);
+    g_array_unref(process->ranges);
+    g_array_unref(process->calls);
+    g_free(process);
+}
+
+Profile *profile_new(void)
+{
+    Profile *profile = g_new0(Profile, 1);
+    profile->names = names_new();
+    profile->operations = g_array_new(FALSE, FALSE, sizeof(Operation));
+    profile->operation_ids = g_hash_table_new_full(operation_hash, operation_equal, g_free, NULL);
+    profile->processes = g_ptr_array_new_with_free_func(process_free);
+    return profile;
+}
+
+void profile_free(Profile *profile)
+{
+    if (!profile)
+        return;
+    names_free(profile->names);
+    g_array_unref(profile->operations);
+    g_hash_table_unref(profile->operation_ids);
+    g_ptr_array_unref(profile->processes);
+    g_free(profile);
+}
+
+Process *profile_add_process(Profile *profile, uint32_t pid)
+{
+    Process *process = g_new(Process, 1);
+    *process = (Process){
+        .pid = pid,
+        .devices = g_array_new(FALSE, FALSE, sizeof(Device)),
+        .work = g_array_new(FALSE, FALSE, sizeof(Work)),
+        .ranges = g_array_new(FALSE, FALSE, sizeof(Span)),
+        .calls = g_array_new(FALSE, FALSE, sizeof(Span)),
+    };
+    g_ptr_array_add(profile->processes, process);
+    return process;
+}
+
+uint32_t profile_intern_operation(Profile *profile, const Operation *operation)
+{
+    gpointer index = NULL;
+    if (g_hash_table_lookup_extended(profile->operation_ids, operation, NULL, &index))
+        return GPOINTER_TO_UINT(index);
+    g_hash_table_insert(profile->operation_ids, g_memdup2(operation, sizeof *operation),
+                        GUINT_TO_POINTER(profile->operations->len));
+    g_array_append_vals(profile->operations, operation, 1);
+    return profile->operations->len - 1;
+}
+
+static int by_launch(gconstpointer left, gconstpointer right)
+{
+    const Work *a = left;
+    const Work *b = right;
+    return a->launch_ns != b->launch_ns ? ORDER(a->launch_ns, b->launch_ns)
+                                        : ORDER(a->start_ns, b->start_ns);
+}
+
+static int by_start_outer_first(gconstpointer left, gconstpointer right)
+{
+    const Span *a = left;
+    const Span *b = right;
+    return a->start_ns != b->start_ns ? ORDER(a->start_ns, b->start_ns)
+                                      : ORDER(b->end_ns, a->end_ns);
+}
+
+static int by_ordinal(gconstpointer left, gconstpointer right)
+{
+    return ORDER(((const Device *)left)->ordinal, ((const Device *)right)->ordinal);
+}
+
+void process_sort(Process *process)
+{
+    sort_if_needed(process->devices, by_ordinal);
+    sort_if_needed(process->work, by_launch);
+    sort_if_needed(process->ranges, by_start_outer_first);
+    sort_if_needed(process->calls, by_start_outer_first);
+}
+
+static void renumber_process(Process *process, const NameId *names, const uint32_t *operations)
+{
+    for (size_t i = 0; i < process->devices->len; i++) {
+        Device *device = &g_array_index(process->devices, Device, i);
+        device->model = names[device->model];
+    }
+    for (size_t i = 0; i < process->work->len; i++)
+        process_work(process, i)->operation = operations[process_work(process, i)->operation];
+    for (size_t i = 0; i < process->ranges->len; i++)
+        span_at(process->ranges, i)->name = names[span_at(process->ranges, i)->name];
+    for (size_t i = 0; i < process->calls->len; i++)
+        span_at(process->calls, i)->name = names[span_at(process->calls, i)->name];
+}
+
+static void keep_first_name(NameId *kept, NameId offered)
+{
+    if (*kept == NAME_NONE)
+        *kept = offered;
+}
+
+static void absorb_facts(Profile *whole, const Profile *part, const NameId *names)
+{
+    whole->health.rows += part->health.rows;
+    whole->health.impossible_rows += part->health.impossible_rows;
+    whole->health.unclosed_ranges += part->health.unclosed_ranges;
+    whole->health.kernel_launches += part->health.kernel_launches;
+    whole->health.empty_files += part->health.empty_files + (part->processes->len == 0);
+    keep_first_name(&whole->health.loss_message, names[part->health.loss_message]);
+    keep_first_name(&whole->product_version, names[part->product_version]);
+    keep_first_name(&whole->schema_version, names[part->schema_version]);
+    keep_first_name(&whole->driver_version, names[part->driver_version]);
+}
+
+void profile_absorb(Profile *whole, Profile *part)
+{
+    g_autofree NameId *names = g_new0(NameId, names_count(part->names));
+    for (NameId id = 0; id < names_count(part->names); id++)
+        names[id] = names_intern(whole->names, names_text(part->names, id));
+
+    g_autofree uint32_t *operations = g_new0(uint32_t, part->operations->len + 1);
+    for (uint32_t i = 0; i < part->operations->len; i++) {
+        Operation operation = *profile_operation(part, i);
+        operation.name = names[operation.name];
+        operation.short_name = names[operation.short_name];
+        operations[i] = profile_intern_operation(whole, &operation);
+    }
+
+    absorb_facts(whole, part, names);
+    while (part->processes->len > 0) {
+        Process *process = g_ptr_array_steal_index(part->processes, 0);
+        renumber_process(process, names, operations);
+        g_ptr_array_add(whole->processes, process);
+    }
+}
