@@ -1,1 +1,31 @@
-# Filled in as the tests arrive.
+add_library(stepgate_simulator STATIC support/job.c support/recorder.c)
+target_link_libraries(stepgate_simulator PUBLIC PkgConfig::GLIB PkgConfig::SQLITE m)
+
+add_library(stepgate_test_support STATIC
+  support/cli.c support/field.c support/files.c support/harness.c support/needs.c)
+target_link_libraries(stepgate_test_support PUBLIC stepgate_simulator PkgConfig::CJSON util)
+target_compile_definitions(stepgate_test_support PUBLIC
+  TEST_BINARY="$<TARGET_FILE:stepgate>" TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+set(libraries)
+foreach(library stepgate_ci stepgate_baseline stepgate_diff)
+  if(TARGET ${library})
+    list(APPEND libraries ${library})
+  endif()
+endforeach()
+
+# tests/diff/test_stats.c becomes the program build/tests/diff_stats and the test diff/stats.
+foreach(folder diff baseline ci gate e2e)
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
+  foreach(source ${sources})
+    get_filename_component(name ${source} NAME_WE)
+    string(REGEX REPLACE "^test_" "" name ${name})
+    add_executable(${folder}_${name} ${source})
+    target_link_libraries(${folder}_${name} PRIVATE stepgate_test_support ${libraries})
+    add_dependencies(${folder}_${name} stepgate)
+    add_test(NAME ${folder}/${name} COMMAND ${folder}_${name})
+    # GLib's slice allocator would hide leaks from LeakSanitizer.
+    set_tests_properties(${folder}/${name} PROPERTIES
+      SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT G_SLICE=always-malloc)
+  endforeach()
+endforeach()

@@ -1,0 +1,48 @@
+/* Runs the built stepgate, and other programs, in the test's working directory. */
+#ifndef TESTS_SUPPORT_CLI_H
+#define TESTS_SUPPORT_CLI_H
+
+#include <cJSON.h>
+#include <glib.h>
+
+#include "tests/support/job.h"
+
+typedef struct {
+    int status;
+    char *out;
+    char *err;
+    cJSON *json; /* `out` parsed; NULL if it is not JSON */
+} CliRun;
+
+void cli_run_free(CliRun *run);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(CliRun, cli_run_free)
+
+/*
+ * The formatted text is split into words as a shell would, with no expansion. Leading NAME=VALUE
+ * words set the environment, from which CI's and stepgate's own variables have been removed:
+ *
+ *     cli_run("NO_COLOR=1 inspect '%s'", path)
+ *
+ * A crash, a sanitizer's report or any exit status above 2 fails the test.
+ */
+CliRun *cli_run(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The same, with a pseudo-terminal as standard output. `err` is empty: errors pass through. */
+CliRun *cli_run_on_terminal(const char *arguments);
+
+/* Runs a command line whose first word is the program. Only a signal fails the test. */
+CliRun *cli_run_other(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* Writes before.sqlite and after.sqlite, with different seeds. */
+void cli_write_pair(const Job *before, const Job *after);
+
+/* diff before.sqlite after.sqlite --gate 5 --format json OPTIONS */
+CliRun *cli_gate(const char *options);
+
+/* cli_write_pair(), then cli_gate(). */
+CliRun *cli_gate_jobs(const Job *before, const Job *after, const char *options);
+
+/* inspect CAPTURE --format json; it must succeed. */
+CliRun *cli_inspect(const char *capture);
+
+#endif

@@ -1,0 +1,56 @@
+#include "tests/support/needs.h"
+
+#include <glib.h>
+#include <stdlib.h>
+
+#include "tests/support/cli.h"
+
+/* SKIP_RETURN_CODE in tests/CMakeLists.txt. */
+#define STATUS_SKIPPED 77
+
+G_NORETURN static void skip(const char *missing)
+{
+    g_print("1..0 # SKIP needs %s\n", missing);
+    exit(STATUS_SKIPPED);
+}
+
+G_NORETURN static void lack_program(const char *name)
+{
+    if (g_getenv("STEPGATE_REQUIRE_PROGRAMS")) {
+        g_printerr("%s is missing, and STEPGATE_REQUIRE_PROGRAMS forbids skipping\n", name);
+        exit(EXIT_FAILURE);
+    }
+    skip(name);
+}
+
+static gboolean can_run(const char *name)
+{
+    g_autofree char *path = g_find_program_in_path(name);
+    return path != NULL;
+}
+
+void needs_shared(void)
+{
+    if (!g_file_test(SHARED_DIR "/data", G_FILE_TEST_IS_DIR))
+        skip("../shared");
+}
+
+void needs_program(const char *name)
+{
+    if (!can_run(name))
+        lack_program(name);
+}
+
+const char *needs_python_with(const char *module)
+{
+    /* The first python3 on PATH may be a private one that does not see Debian's packages. */
+    static const char *const interpreters[] = {"/usr/bin/python3", "python3"};
+    for (size_t i = 0; i < G_N_ELEMENTS(interpreters); i++) {
+        if (!can_run(interpreters[i]))
+            continue;
+        g_autoptr(CliRun) run = cli_run_other("%s -c 'import %s'", interpreters[i], module);
+        if (run->status == 0)
+            return interpreters[i];
+    }
+    lack_program(module);
+}
