@@ -1,6 +1,9 @@
 add_library(stepgate_simulator STATIC support/job.c support/recorder.c)
 target_link_libraries(stepgate_simulator PUBLIC PkgConfig::GLIB PkgConfig::SQLITE m)
 
+add_executable(example_pair ${PROJECT_SOURCE_DIR}/docs/example/pair.c)
+target_link_libraries(example_pair PRIVATE stepgate_simulator)
+
 add_library(stepgate_test_support STATIC
   support/cli.c support/field.c support/files.c support/harness.c support/needs.c)
 target_link_libraries(stepgate_test_support PUBLIC stepgate_simulator PkgConfig::CJSON util)

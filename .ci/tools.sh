@@ -1,0 +1,27 @@
+# shellcheck shell=bash
+# Programs that CI needs and Debian does not package. Sourced by .ci/run.
+
+TOOLS_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/stepgate-ci
+
+# provide PROGRAM PACKAGE [FOLDER]: unless PROGRAM is on PATH, installs conda-forge's PACKAGE and
+# adds its FOLDER, a glob, to PATH. It goes last, so that it hides none of the system's programs.
+provide() {
+    local program=$1 package=$2 folder=${3:-bin}
+    local prefix=$TOOLS_DIR/$program found
+    if command -v "$program" >/dev/null; then
+        return
+    fi
+    if ! compgen -G "$prefix/$folder/$program" >/dev/null; then
+        if ! command -v micromamba >/dev/null; then
+            echo "Put $program on PATH, or micromamba to install it with." >&2
+            return 1
+        fi
+        micromamba create --yes --quiet --prefix "$prefix" --channel conda-forge "$package"
+    fi
+    found=$(compgen -G "$prefix/$folder/$program" | tail -n 1)
+    PATH=$PATH:$(dirname "$found")
+}
+
+provide_nsys() {
+    provide nsys nsight-compute 'nsight-compute-*/host/target-linux-*64'
+}
