@@ -1,0 +1,135 @@
+/* Several processes in one file, and a folder with a file a rank. */
+#include <glib/gstdio.h>
+
+#include "tests/support/harness.h"
+
+static Job four_ranks(void)
+{
+    Job job = job_default();
+    job.ranks = 4;
+    job.steps = 20;
+    return job;
+}
+
+/* Rank 2 comes to the all-reduce 1.2 ms late, which is 10% of a step. */
+static Job with_straggler(void)
+{
+    Job job = four_ranks();
+    job.straggler.rank = 2;
+    job.straggler.kernel = JOB_GEMM_BWD;
+    job.straggler.extra_us = 300;
+    return job;
+}
+
+static void check_straggler_blamed(const CliRun *run)
+{
+    assert_verdict(run, "regression_likely", 1);
+    assert_near(run->json, "step_time.delta_pct", 10, 1);
+    g_assert_cmpint(field_length(run->json, "ranks"), ==, 4);
+    assert_number(run->json, "ranks.2.rank", 2);
+    assert_number(run->json, "late_rank", 2);
+    assert_contains(field_text(run->json, "top_regressions.0.name"), "gemm_bwd");
+    assert_near(run->json, "top_regressions.0.step_delta_ms", 1.2, 0.1);
+    assert_contains(field_text(run->json, "cause"), "gemm_bwd");
+    assert_contains(field_text(run->json, "cause"), "rank 2");
+}
+
+static CliRun *gate_folders(void)
+{
+    return cli_run("diff before after --gate 5 --format json");
+}
+
+static void write_folders(Job before, Job after)
+{
+    job_write_ranks(&before, 1, "before");
+    job_write_ranks(&after, 2, "after");
+}
+
+static void steps_are_numbered_per_process(void)
+{
+    Job job = four_ranks();
+    g_autoptr(CliRun) run = cli_gate_jobs(&job, &job, "");
+    assert_verdict(run, "neutral", 0);
+    assert_number(run->json, "steps.before.found", job.steps);
+    assert_near(run->json, "step_time.before_ms", JOB_STEP_MS + 2, 0.1);
+    g_assert_true(field_is_null(run->json, "late_rank"));
+}
+
+static void waiting_is_blamed_on_the_late_rank(void)
+{
+    Job before = four_ranks();
+    Job after = with_straggler();
+    g_autoptr(CliRun) run = cli_gate_jobs(&before, &after, "");
+    check_straggler_blamed(run);
+}
+
+static void a_folder_of_ranks_is_one_capture(void)
+{
+    write_folders(four_ranks(), with_straggler());
+    files_write("after/job.log", "done\n", -1);
+    g_autoptr(CliRun) run = gate_folders();
+    check_straggler_blamed(run);
+}
+
+static void a_folder_compares_with_a_single_file(void)
+{
+    Job job = four_ranks();
+    job_write(&job, 1, "before.sqlite");
+    job_write_ranks(&job, 2, "after");
+    g_autoptr(CliRun) run = cli_run("diff before.sqlite after --gate 5 --format json");
+    assert_verdict(run, "neutral", 0);
+}
+
+static void rank_files_are_ordered_by_number(void)
+{
+    Job before = four_ranks();
+    before.ranks = 11;
+    before.steps = 10;
+    Job after = before;
+    after.straggler.rank = 10;
+    after.straggler.extra_us = 400;
+    write_folders(before, after);
+    g_autoptr(CliRun) run = gate_folders();
+    assert_number(run->json, "late_rank", 10);
+}
+
+static void a_missing_rank_file_is_not_comparable(void)
+{
+    write_folders(four_ranks(), four_ranks());
+    g_assert_no_errno(g_remove("after/rank1.sqlite"));
+    g_autoptr(CliRun) run = gate_folders();
+    assert_verdict(run, "not_comparable", 1);
+}
+
+static void a_rank_file_without_events_is_not_comparable(void)
+{
+    write_folders(four_ranks(), four_ranks());
+    Job nothing = job_default();
+    nothing.steps = 0;
+    job_write(&nothing, 1, "after/rank1.sqlite");
+    g_autoptr(CliRun) run = gate_folders();
+    assert_verdict(run, "not_comparable", 1);
+}
+
+static void a_damaged_rank_file_is_named(void)
+{
+    write_folders(four_ranks(), four_ranks());
+    files_write("after/rank3.sqlite", "", 0);
+    g_autoptr(CliRun) run = gate_folders();
+    assert_status(run, 2);
+    assert_contains(run->err, "after/rank3.sqlite");
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    ADD_TEST(steps_are_numbered_per_process);
+    ADD_TEST(waiting_is_blamed_on_the_late_rank);
+    ADD_TEST(a_folder_of_ranks_is_one_capture);
+    ADD_TEST(a_folder_compares_with_a_single_file);
+    ADD_TEST(rank_files_are_ordered_by_number);
+    ADD_TEST(a_missing_rank_file_is_not_comparable);
+    ADD_TEST(a_rank_file_without_events_is_not_comparable);
+    ADD_TEST(a_damaged_rank_file_is_named);
+    return g_test_run();
+}

@@ -1,0 +1,109 @@
+/* Reports of every shape follow the published JSON Schemas. */
+#include "tests/support/harness.h"
+
+#define VALIDATE                                                            \
+    "import json, sys, jsonschema; "                                        \
+    "schema, *reports = [json.load(open(path)) for path in sys.argv[1:]]; " \
+    "[jsonschema.validate(report, schema) for report in reports]"
+
+/* `reports` is a list of files, separated by spaces. */
+static CliRun *validate(const char *schema, const char *reports)
+{
+    return cli_run_other("%s -c '" VALIDATE "' '%s/docs/schema/%s.schema.json' %s",
+                         needs_python_with("jsonschema"), TEST_SOURCE_DIR, schema, reports);
+}
+
+/* Writes one capture for each shape that a report can take. */
+static void write_captures(void)
+{
+    Job job = job_default();
+    job.steps = 14;
+    job_write(&job, 1, "plain.sqlite");
+    Job slower = job;
+    slower.kernel_us[JOB_TRANSPOSE] = 300;
+    slower.kernel_us[JOB_SWIGLU] = 0;
+    slower.host_ms = 1;
+    job_write(&slower, 2, "slower.sqlite");
+    Job noisy = job;
+    noisy.noise = 0.2;
+    job_write(&noisy, 3, "noisy.sqlite");
+    Job ranks = job;
+    ranks.ranks = 2;
+    ranks.hidden_share = 0.5;
+    job_write(&ranks, 4, "ranks.sqlite");
+    ranks.straggler.extra_us = 400;
+    job_write(&ranks, 5, "straggler.sqlite");
+    Job nvtx = job;
+    nvtx.nvtx_only = true;
+    job_write(&nvtx, 6, "nvtx.sqlite");
+    Job bare = job;
+    bare.marker = NULL;
+    bare.phase_ranges = false;
+    bare.graphs = JOB_WHOLE_GRAPHS;
+    job_write(&bare, 7, "graphs.sqlite");
+    bare.steps = 1;
+    job_write(&bare, 8, "once.sqlite");
+    bare.steps = 0;
+    job_write(&bare, 9, "empty.sqlite");
+}
+
+static void check_reports_valid(const char *command, const char *const *arguments, size_t count)
+{
+    write_captures();
+    g_autoptr(GString) reports = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(CliRun) run =
+            cli_run("%s %s --format json -o %zu.json", command, arguments[i], i);
+        assert_status(run, 0);
+        g_string_append_printf(reports, " %zu.json", i);
+    }
+    g_autoptr(CliRun) validation = validate(command, reports->str);
+    assert_status(validation, 0);
+}
+
+static void diff_reports_are_valid(void)
+{
+    static const char *const arguments[] = {
+        "plain.sqlite slower.sqlite",
+        "slower.sqlite plain.sqlite",
+        "plain.sqlite noisy.sqlite",
+        "plain.sqlite slower.sqlite --gpu 0 --iteration 5",
+        "plain.sqlite slower.sqlite --region forward",
+        "--against plain.sqlite --against noisy.sqlite slower.sqlite",
+        "ranks.sqlite straggler.sqlite",
+        "plain.sqlite ranks.sqlite",
+        "plain.sqlite empty.sqlite",
+        "nvtx.sqlite nvtx.sqlite",
+        "graphs.sqlite graphs.sqlite",
+        "once.sqlite once.sqlite",
+    };
+    check_reports_valid("diff", arguments, G_N_ELEMENTS(arguments));
+}
+
+static void inspect_reports_are_valid(void)
+{
+    static const char *const arguments[] = {
+        "plain.sqlite", "noisy.sqlite",  "straggler.sqlite",
+        "nvtx.sqlite",  "graphs.sqlite", "once.sqlite",
+    };
+    check_reports_valid("inspect", arguments, G_N_ELEMENTS(arguments));
+}
+
+static void the_schemas_reject_other_json(void)
+{
+    files_write("other.json", "{}", -1);
+    g_autoptr(CliRun) diff = validate("diff", "other.json");
+    assert_contains(diff->err, "ValidationError");
+    g_autoptr(CliRun) inspect = validate("inspect", "other.json");
+    assert_contains(inspect->err, "ValidationError");
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    needs_python_with("jsonschema");
+    ADD_TEST(diff_reports_are_valid);
+    ADD_TEST(inspect_reports_are_valid);
+    ADD_TEST(the_schemas_reject_other_json);
+    return g_test_run();
+}
