@@ -46,7 +46,7 @@ typedef struct {
 typedef struct {
     int64_t start_ns;
     int64_t end_ns;
-    int64_t launch_ns;  /* start of the host's launch call; start_ns if the thread is unknown */
+    int64_t launch_ns;  /* start of the host's launch call; estimated if the thread is unknown */
     uint32_t operation; /* index into Profile.operations */
     uint32_t stream;
     uint32_t thread; /* that launched it */

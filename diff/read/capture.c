@@ -1,0 +1,109 @@
+#include "diff/read/capture.h"
+
+#include <string.h>
+
+#include "diff/parallel.h"
+#include "diff/read/file_kind.h"
+#include "diff/read/nsys.h"
+#include "diff/read/nsys_report.h"
+
+static Profile *read_file(const char *path, const ReadOptions *options, GError **error)
+{
+    FileKind kind = FILE_SQLITE;
+    Profile *profile = NULL;
+    if (file_kind_of(path, &kind, error))
+        profile = kind == FILE_SQLITE ? nsys_read_export(path, error)
+                                      : nsys_read_report(path, options->nsys, error);
+    if (!profile)
+        g_prefix_error(error, "%s: ", path);
+    return profile;
+}
+
+/* `nsys profile --export=sqlite` leaves both files, and they are one rank. */
+static bool has_export_beside(const char *path, const char *suffix)
+{
+    g_autofree char *export = g_strdup_printf("%.*s.sqlite", (int)(suffix - path), path);
+    return g_file_test(export, G_FILE_TEST_EXISTS);
+}
+
+/* Logs are passed over. A file named as a capture is not, so a broken rank is an error. */
+static bool is_rank_file(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    g_autofree char *suffix = g_ascii_strdown(dot ? dot : "", -1);
+    if (dot && (g_str_equal(suffix, ".nsys-rep") || g_str_equal(suffix, ".qdrep")))
+        return !has_export_beside(path, dot);
+    FileKind kind = FILE_SQLITE;
+    return g_str_has_prefix(suffix, ".sqlite") || file_kind_of(path, &kind, NULL);
+}
+
+/* rank2 comes before rank10. */
+static int by_file_name(gconstpointer left, gconstpointer right)
+{
+    g_autofree char *a_name = g_filename_display_name(*(char *const *)left);
+    g_autofree char *b_name = g_filename_display_name(*(char *const *)right);
+    g_autofree char *a = g_utf8_collate_key_for_filename(a_name, -1);
+    g_autofree char *b = g_utf8_collate_key_for_filename(b_name, -1);
+    return strcmp(a, b);
+}
+
+static GPtrArray *list_rank_files(const char *folder, GError **error)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, error);
+    if (!dir)
+        return NULL;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    for (const char *name = NULL; (name = g_dir_read_name(dir));) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
+        if (name[0] != '.' && is_rank_file(path))
+            g_ptr_array_add(paths, g_steal_pointer(&path));
+    }
+    if (paths->len == 0) {
+        fail(error,
+             "%s: the folder holds no capture. Put a .sqlite or .nsys-rep for each rank in it",
+             folder);
+        return NULL;
+    }
+    if (paths->len > PROFILE_MAX_PROCESSES) {
+        fail(error, "%s: the folder holds more than %d captures. Keep one run's ranks in it",
+             folder, PROFILE_MAX_PROCESSES);
+        return NULL;
+    }
+    g_ptr_array_sort(paths, by_file_name);
+    return g_steal_pointer(&paths);
+}
+
+typedef struct {
+    GPtrArray *paths;
+    const ReadOptions *options;
+    Profile **parts;
+} FolderRead;
+
+static bool read_rank_file(void *context, size_t index, GError **error)
+{
+    FolderRead *read = context;
+    read->parts[index] = read_file(g_ptr_array_index(read->paths, index), read->options, error);
+    return read->parts[index] != NULL;
+}
+
+static Profile *read_folder(const char *folder, const ReadOptions *options, GError **error)
+{
+    g_autoptr(GPtrArray) paths = list_rank_files(folder, error);
+    if (!paths)
+        return NULL;
+    g_autofree Profile **parts = g_new0(Profile *, paths->len);
+    FolderRead read = {paths, options, parts};
+    Profile *whole = parallel_for(paths->len, read_rank_file, &read, error) ? profile_new() : NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        if (whole)
+            profile_absorb(whole, parts[i]);
+        profile_free(parts[i]);
+    }
+    return whole;
+}
+
+Profile *capture_read(const char *path, const ReadOptions *options, GError **error)
+{
+    return g_file_test(path, G_FILE_TEST_IS_DIR) ? read_folder(path, options, error)
+                                                 : read_file(path, options, error);
+}

@@ -1,0 +1,14 @@
+/* Turns what the user names as a capture, a file or a folder of rank files, into a Profile. */
+#ifndef DIFF_READ_CAPTURE_H
+#define DIFF_READ_CAPTURE_H
+
+#include "diff/profile.h"
+
+typedef struct {
+    const char *nsys; /* the program that exports reports; NULL to look for it */
+} ReadOptions;
+
+/* A file's kind is told from its content, never from its name. Errors name the file. */
+Profile *capture_read(const char *path, const ReadOptions *options, GError **error);
+
+#endif

@@ -1,0 +1,15 @@
+/* Tells what a file really is from its first bytes. */
+#ifndef DIFF_READ_FILE_KIND_H
+#define DIFF_READ_FILE_KIND_H
+
+#include "diff/error.h"
+
+typedef enum {
+    FILE_SQLITE,
+    FILE_NSYS_REPORT, /* .nsys-rep or .qdrep */
+} FileKind;
+
+/* For a file that is no capture, or is cut short, the error says what it is and what to do. */
+bool file_kind_of(const char *path, FileKind *kind, GError **error);
+
+#endif

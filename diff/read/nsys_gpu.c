@@ -1,0 +1,223 @@
+/* What the GPU did, by an export: kernels, copies, memsets and whole graphs. */
+#include "diff/order.h"
+#include "diff/read/nsys_private.h"
+
+#define WORK_COLUMNS "start end deviceId? streamId? correlationId? globalPid? "
+
+enum {
+    START,
+    END,
+    DEVICE,
+    STREAM,
+    CORRELATION,
+    PROCESS,
+    OWN_COLUMNS
+};
+
+/* GPU and host clocks have been seen 156 ms apart. Work this long before its launch is garbage. */
+#define MAX_CLOCK_SKEW_NS (10 * NS_PER_S)
+
+#define MAX_DEVICES 1024
+
+typedef struct {
+    NsysReader *reader;
+    GArray *graph_ids; /* int64_t, sorted, no repeats */
+} GraphScan;
+
+static uint32_t value_u32(sqlite3_value *value)
+{
+    return (uint32_t)sqlite3_value_int64(value);
+}
+
+/*
+ * A capture that begins in mid-run has work whose call it missed. Correlation ids rise with time,
+ * so that work was launched before the next call that it did see.
+ */
+static void join_launch(const ProcessReader *process, Work *work, uint32_t correlation)
+{
+    GArray *launches = process->launches;
+    int64_t key = (int64_t)correlation * LAUNCH_KEY_THREADS;
+    size_t index = first_at_or_after(launches, offsetof(Launch, key), key);
+    work->launch_ns = work->start_ns;
+    if (correlation == 0 || index == launches->len)
+        return;
+    const Launch *launch = &g_array_index(launches, Launch, index);
+    if (launch->key / LAUNCH_KEY_THREADS == correlation) {
+        work->launch_ns = launch->start_ns;
+        work->thread = (uint32_t)(launch->key % LAUNCH_KEY_THREADS);
+    } else {
+        work->launch_ns = MIN(work->start_ns, launch->start_ns - 1);
+    }
+}
+
+static bool note_device(Process *process, uint32_t ordinal, GError **error)
+{
+    for (guint i = 0; i < process->devices->len; i++)
+        if (g_array_index(process->devices, Device, i).ordinal == ordinal)
+            return true;
+    if (process->devices->len == MAX_DEVICES)
+        return export_db_damaged("one process has over " G_STRINGIFY(MAX_DEVICES) " GPUs", error);
+    Device device = {.ordinal = ordinal};
+    g_array_append_val(process->devices, device);
+    return true;
+}
+
+static bool add_work(NsysReader *reader, sqlite3_value **row, const Operation *operation,
+                     GError **error)
+{
+    Work work = {.start_ns = sqlite3_value_int64(row[START]),
+                 .end_ns = sqlite3_value_int64(row[END]),
+                 .stream = value_u32(row[STREAM]),
+                 .device = value_u32(row[DEVICE])};
+    if (!nsys_check_start(row[START], error))
+        return false;
+    if (!nsys_times_possible(reader, work.start_ns, work.end_ns))
+        return true;
+    ProcessReader *process = nsys_process(reader, row[PROCESS], error);
+    if (!process)
+        return false;
+
+    join_launch(process, &work, value_u32(row[CORRELATION]));
+    /* CUPTI writes 0 for a timestamp that it could not take. */
+    bool untimed = work.start_ns == 0 && (work.launch_ns > 0 || work.end_ns == 0);
+    if (untimed || work.start_ns < work.launch_ns - MAX_CLOCK_SKEW_NS) {
+        reader->profile->health.impossible_rows++;
+        return true;
+    }
+    work.operation = profile_intern_operation(reader->profile, operation);
+    g_array_append_val(process->process->work, work);
+    return note_device(process->process, work.device, error);
+}
+
+static bool take_kernel(void *context, sqlite3_value **row, GError **error)
+{
+    enum {
+        NAME = OWN_COLUMNS,
+        SHORT,
+        REGISTERS,
+        STATIC_SHARED,
+        DYNAMIC_SHARED,
+        GRID
+    };
+    enum {
+        BLOCK = GRID + 3
+    };
+    NsysReader *reader = context;
+    Operation kernel = {
+        .kind = WORK_KERNEL,
+        .name = nsys_name(reader, nsys_string(reader, row[NAME])),
+        .short_name = nsys_name(reader, nsys_string(reader, row[SHORT])),
+        .registers = value_u32(row[REGISTERS]),
+        .shared_bytes = (uint64_t)value_u32(row[STATIC_SHARED]) + value_u32(row[DYNAMIC_SHARED]),
+    };
+    for (size_t axis = 0; axis < 3; axis++) {
+        kernel.grid[axis] = value_u32(row[GRID + axis]);
+        kernel.block[axis] = value_u32(row[BLOCK + axis]);
+    }
+    if (kernel.name == NAME_NONE)
+        kernel.name = kernel.short_name != NAME_NONE
+                          ? kernel.short_name
+                          : names_intern(reader->profile->names, "unnamed kernel");
+    if (kernel.short_name == NAME_NONE)
+        kernel.short_name = kernel.name;
+    return add_work(reader, row, &kernel, error);
+}
+
+/* By CUpti_ActivityMemcpyKind. A CUDA array lives on the device. */
+static const char *copy_name(int kind)
+{
+    static const char *const names[] = {
+        "copy",
+        "copy host to device",
+        "copy device to host",
+        "copy host to device",
+        "copy device to host",
+        "copy device to device",
+        "copy device to device",
+        "copy device to device",
+        "copy device to device",
+        "copy host to host",
+        "copy peer to peer",
+        "unified memory host to device",
+        "unified memory device to host",
+        "unified memory device to device",
+    };
+    return names[kind >= 0 && kind < (int)G_N_ELEMENTS(names) ? kind : 0];
+}
+
+static bool add_transfer(NsysReader *reader, sqlite3_value **row, WorkKind kind, const char *text,
+                         GError **error)
+{
+    NameId name = names_intern(reader->profile->names, text);
+    Operation transfer = {.kind = kind,
+                          .name = name,
+                          .short_name = name,
+                          .bytes = (uint64_t)MAX(sqlite3_value_int64(row[OWN_COLUMNS]), 0)};
+    return add_work(reader, row, &transfer, error);
+}
+
+static bool take_copy(void *context, sqlite3_value **row, GError **error)
+{
+    const char *name = copy_name(sqlite3_value_int(row[OWN_COLUMNS + 1]));
+    return add_transfer(context, row, WORK_COPY, name, error);
+}
+
+static bool take_memset(void *context, sqlite3_value **row, GError **error)
+{
+    return add_transfer(context, row, WORK_MEMSET, "memset", error);
+}
+
+static bool take_graph_id(void *context, sqlite3_value **row, GError **error)
+{
+    (void)error;
+    GraphScan *scan = context;
+    int64_t id = sqlite3_value_int64(row[0]);
+    guint index = (guint)first_at_or_after(scan->graph_ids, 0, id);
+    if (index == scan->graph_ids->len || g_array_index(scan->graph_ids, int64_t, index) != id)
+        g_array_insert_val(scan->graph_ids, index, id);
+    return true;
+}
+
+/* Graphs are named by the order of their ids, which holds from run to run where the ids do not. */
+static bool take_graph(void *context, sqlite3_value **row, GError **error)
+{
+    GraphScan *scan = context;
+    Names *names = scan->reader->profile->names;
+    size_t index = first_at_or_after(scan->graph_ids, 0, sqlite3_value_int64(row[OWN_COLUMNS]));
+    g_autofree char *name = g_strdup_printf("CUDA graph %zu", index + 1);
+    Operation graph = {.kind = WORK_GRAPH, .name = names_intern(names, name)};
+    graph.short_name = names_intern(names, "CUDA graph");
+    return add_work(scan->reader, row, &graph, error);
+}
+
+static bool read_graphs(NsysReader *reader, GError **error)
+{
+    const char *table = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
+    g_autoptr(GArray) graph_ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
+    GraphScan scan = {reader, graph_ids};
+    return export_db_scan(reader->db, table, "graphId?", take_graph_id, &scan, error) &&
+           export_db_scan(reader->db, table, WORK_COLUMNS "graphId?", take_graph, &scan, error);
+}
+
+static void release_launches(gpointer key, gpointer data, gpointer unused)
+{
+    (void)key;
+    (void)unused;
+    g_free(g_array_steal(((ProcessReader *)data)->launches, NULL));
+}
+
+bool nsys_read_work(NsysReader *reader, GError **error)
+{
+    bool ok = export_db_scan(reader->db, "CUPTI_ACTIVITY_KIND_KERNEL",
+                             WORK_COLUMNS "demangledName|shortName shortName? registersPerThread? "
+                                          "staticSharedMemory? dynamicSharedMemory? "
+                                          "gridX? gridY? gridZ? blockX? blockY? blockZ?",
+                             take_kernel, reader, error) &&
+              export_db_scan(reader->db, "CUPTI_ACTIVITY_KIND_MEMCPY",
+                             WORK_COLUMNS "bytes? copyKind?", take_copy, reader, error) &&
+              export_db_scan(reader->db, "CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "bytes?",
+                             take_memset, reader, error) &&
+              read_graphs(reader, error);
+    g_hash_table_foreach(reader->processes, release_launches, NULL);
+    return ok;
+}
