@@ -1,0 +1,120 @@
+#include "diff/stats/estimate.h"
+
+#include <glib.h>
+#include <math.h>
+
+#include "diff/stats/sample.h"
+#include "diff/stats/student.h"
+
+/* A series that is correlated more than this is drifting, and no correction describes it. */
+#define MAX_CORRELATION 0.9
+
+/* What three steps give. With one, t is 64, and no real slowdown could leave the interval. */
+#define MIN_DF 2.0
+
+/* Log times, with the lowest and highest fifth pulled in to the nearest value that is kept. */
+static double *winsorised_logs(const double *times, size_t count, Middle *middle)
+{
+    double *logs = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        logs[i] = log(times[i]);
+    *middle = sample_middle(logs, count);
+    for (size_t i = 0; i < count; i++)
+        logs[i] = CLAMP(logs[i], middle->low, middle->high);
+    return logs;
+}
+
+Estimate estimate_typical(const double *times, size_t count, double *correlation)
+{
+    Middle middle;
+    g_autofree double *logs = winsorised_logs(times, count, &middle);
+    *correlation = sample_autocorrelation(logs, count);
+    double kept = (double)middle.count;
+    double squares = sample_variance(logs, count) * (double)(count - 1);
+    return (Estimate){middle.mean, count < 2 ? 0 : squares / (kept * (kept - 1)), kept - 1};
+}
+
+Estimate estimate_mean(const double *times, size_t count, double *correlation)
+{
+    *correlation = sample_autocorrelation(times, count);
+    double mean = sample_mean(times, count);
+    double variance = sample_variance(times, count) / (double)count;
+    return (Estimate){log(mean), variance / (mean * mean), (double)count - 1};
+}
+
+/*
+ * Steps whose neighbours correlate by r carry the information of count * (1 - r) / (1 + r)
+ * independent ones: at r = 0.39, 40 steps are worth 17.6, and the interval is 1.5 times as wide.
+ * A short series understates r by about (1 + 3r) / count, which is added back.
+ */
+Estimate estimate_correlated(Estimate estimate, double correlation, size_t count)
+{
+    correlation += (1 + 3 * correlation) / (double)count;
+    correlation = CLAMP(correlation, 0, MAX_CORRELATION);
+    double inflation = MIN((1 + correlation) / (1 - correlation), (double)count);
+    estimate.variance *= inflation;
+    estimate.df = MAX(estimate.df / inflation, MIN(estimate.df, MIN_DF));
+    return estimate;
+}
+
+/* Adds an independent variance, with Satterthwaite's degrees of freedom for the sum. */
+static void add_variance(Estimate *sum, double variance, double df)
+{
+    double spread =
+        sum->variance * sum->variance / MAX(sum->df, 1) + variance * variance / MAX(df, 1);
+    sum->variance += variance;
+    sum->df = spread > 0 ? sum->variance * sum->variance / spread : MAX(sum->df, df);
+}
+
+Estimate estimate_mixture(const Estimate *parts, const double *weights, size_t count)
+{
+    double total = 0;
+    for (size_t i = 0; i < count; i++)
+        total += weights[i] * exp(parts[i].value);
+    Estimate mixture = {.value = log(total)};
+    for (size_t i = 0; i < count; i++) {
+        double share = weights[i] * exp(parts[i].value) / total;
+        add_variance(&mixture, share * share * parts[i].variance, parts[i].df);
+    }
+    return mixture;
+}
+
+/* The mean of the captures, with the variance that their steps alone would give it. */
+static Estimate average(const Estimate *captures, size_t count, double *squares_between)
+{
+    Estimate side = {0};
+    for (size_t i = 0; i < count; i++) {
+        side.value += captures[i].value / (double)count;
+        add_variance(&side, captures[i].variance / (double)(count * count), captures[i].df);
+    }
+    for (size_t i = 0; i < count; i++)
+        *squares_between += (captures[i].value - side.value) * (captures[i].value - side.value);
+    return side;
+}
+
+Estimate estimate_change(const Estimate *before, size_t before_count, const Estimate *after,
+                         size_t after_count)
+{
+    double squares_between = 0;
+    Estimate baseline = average(before, before_count, &squares_between);
+    Estimate change = average(after, after_count, &squares_between);
+    change.value -= baseline.value;
+    add_variance(&change, baseline.variance, baseline.df);
+    if (before_count + after_count == 2)
+        return change;
+
+    /*
+     * Run-to-run noise comes from the machine, so the two sides pool it; that also serves a side
+     * with one capture. Captures that agree by luck cannot make the interval narrower than their
+     * steps allow.
+     */
+    double df = (double)(before_count + after_count - 2);
+    double scale = 1 / (double)before_count + 1 / (double)after_count;
+    Estimate between = {change.value, squares_between / df * scale, MAX(df, MIN_DF)};
+    return estimate_margin(between) > estimate_margin(change) ? between : change;
+}
+
+double estimate_margin(Estimate estimate)
+{
+    return student_quantile((1 + CONFIDENCE) / 2, estimate.df) * sqrt(estimate.variance);
+}

@@ -1,0 +1,38 @@
+/* Estimates of step time with their uncertainty, on the log scale: 0.05 is about 5%. */
+#ifndef DIFF_STATS_ESTIMATE_H
+#define DIFF_STATS_ESTIMATE_H
+
+#include <stddef.h>
+
+#define CONFIDENCE 0.99
+
+typedef struct {
+    double value;
+    double variance; /* of the value, not of the steps */
+    double df;       /* degrees of freedom of that variance */
+} Estimate;
+
+/*
+ * The 20% trimmed mean of the log times with Yuen's variance, and the log of the mean time. Both
+ * take the steps as independent, and say in *correlation how far that is from true.
+ */
+Estimate estimate_typical(const double *times, size_t count, double *correlation);
+Estimate estimate_mean(const double *times, size_t count, double *correlation);
+
+/* Widens an estimate from `count` steps by the correlation of each with the next. */
+Estimate estimate_correlated(Estimate estimate, double correlation, size_t count);
+
+/* The log of a weighted sum of times, from independent estimates of each. */
+Estimate estimate_mixture(const Estimate *parts, const double *weights, size_t count);
+
+/*
+ * How far the after side is from the before side, given an estimate from each capture. With one
+ * capture a side this is Welch's method; with more, the spread between captures sets the variance.
+ */
+Estimate estimate_change(const Estimate *before, size_t before_count, const Estimate *after,
+                         size_t after_count);
+
+/* Half the width of the interval at CONFIDENCE. */
+double estimate_margin(Estimate estimate);
+
+#endif

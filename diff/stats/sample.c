@@ -1,0 +1,83 @@
+#include "diff/stats/sample.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "diff/order.h"
+
+#define NORMAL_DEVIATIONS_PER_MAD 1.482602218505602
+#define TRIM_DIVISOR 5
+
+static int by_value(const void *left, const void *right)
+{
+    return ORDER(*(const double *)left, *(const double *)right);
+}
+
+static double *sorted_copy(const double *values, size_t count)
+{
+    double *sorted = g_memdup2(values, count * sizeof *values);
+    qsort(sorted, count, sizeof *sorted, by_value);
+    return sorted;
+}
+
+double sample_mean(const double *values, size_t count)
+{
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    return sum / (double)count;
+}
+
+static double lagged_products(const double *values, size_t count, size_t lag)
+{
+    double mean = sample_mean(values, count);
+    double sum = 0;
+    for (size_t i = lag; i < count; i++)
+        sum += (values[i] - mean) * (values[i - lag] - mean);
+    return sum;
+}
+
+double sample_variance(const double *values, size_t count)
+{
+    return count < 2 ? 0 : lagged_products(values, count, 0) / (double)(count - 1);
+}
+
+double sample_autocorrelation(const double *values, size_t count)
+{
+    double squares = lagged_products(values, count, 0);
+    return squares > 0 ? lagged_products(values, count, 1) / squares : 0;
+}
+
+double sample_quantile(const double *values, size_t count, double fraction)
+{
+    g_autofree double *sorted = sorted_copy(values, count);
+    double position = fraction * (double)(count - 1);
+    size_t below = (size_t)position;
+    size_t above = MIN(below + 1, count - 1);
+    return sorted[below] + (position - (double)below) * (sorted[above] - sorted[below]);
+}
+
+double sample_median(const double *values, size_t count)
+{
+    return sample_quantile(values, count, 0.5);
+}
+
+double sample_robust_deviation(const double *values, size_t count)
+{
+    double median = sample_median(values, count);
+    g_autofree double *distances = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(values[i] - median);
+    return NORMAL_DEVIATIONS_PER_MAD * sample_median(distances, count);
+}
+
+Middle sample_middle(const double *values, size_t count)
+{
+    g_autofree double *sorted = sorted_copy(values, count);
+    size_t cut = count / TRIM_DIVISOR;
+    size_t kept = count - 2 * cut;
+    return (Middle){.low = sorted[cut],
+                    .high = sorted[cut + kept - 1],
+                    .mean = sample_mean(sorted + cut, kept),
+                    .count = kept};
+}

@@ -1,0 +1,32 @@
+/* Plain statistics of one series. None changes its input; each needs at least one value. */
+#ifndef DIFF_STATS_SAMPLE_H
+#define DIFF_STATS_SAMPLE_H
+
+#include <stddef.h>
+
+double sample_mean(const double *values, size_t count);
+
+/* With count - 1 in the denominator; 0 for one value. */
+double sample_variance(const double *values, size_t count);
+
+/* Interpolated between neighbours, as R's and NumPy's default is. */
+double sample_quantile(const double *values, size_t count, double fraction);
+double sample_median(const double *values, size_t count);
+
+/* The median absolute deviation, scaled to equal a normal distribution's standard deviation. */
+double sample_robust_deviation(const double *values, size_t count);
+
+/* The correlation of each value with the next; 0 for a constant series. */
+double sample_autocorrelation(const double *values, size_t count);
+
+/* What a trimmed mean keeps: all but the lowest and the highest fifth. */
+typedef struct {
+    double low;  /* the least value kept */
+    double high; /* the greatest */
+    double mean;
+    size_t count;
+} Middle;
+
+Middle sample_middle(const double *values, size_t count);
+
+#endif
