@@ -1,0 +1,228 @@
+#include "diff/steps/blame.h"
+
+#include <string.h>
+
+#include "diff/order.h"
+
+/* An Entry in the making, keyed by numbers in place of names. */
+typedef struct {
+    Section section;
+    uint32_t id;     /* a NameId, RegionId, Category or rank, as the section has it */
+    NameId call;     /* for SECTION_IDLE */
+    Entry sums;      /* over all the steps */
+    RegionId region; /* the leader of a running majority vote */
+    double lead_ns;
+} Tally;
+
+typedef struct {
+    const StepTable *table;
+    Regions *regions;
+    GHashTable *index;  /* Tally as its own key */
+    GPtrArray *tallies; /* in order of first use, which does not depend on hashing */
+    size_t rank;        /* of the step in hand */
+} Blame;
+
+static guint tally_hash(gconstpointer key)
+{
+    const Tally *tally = key;
+    return (tally->id * 8191 + tally->call) * 8 + tally->section;
+}
+
+static gboolean tally_equal(gconstpointer left, gconstpointer right)
+{
+    const Tally *a = left;
+    const Tally *b = right;
+    return a->section == b->section && a->id == b->id && a->call == b->call;
+}
+
+static Tally *tally_of(Blame *blame, Section section, uint32_t id, NameId call)
+{
+    Tally key = {.section = section, .id = id, .call = call};
+    Tally *tally = g_hash_table_lookup(blame->index, &key);
+    if (!tally) {
+        tally = g_memdup2(&key, sizeof key);
+        g_hash_table_add(blame->index, tally);
+        g_ptr_array_add(blame->tallies, tally);
+    }
+    return tally;
+}
+
+static Entry *sums_of(Blame *blame, Section section, uint32_t id)
+{
+    return &tally_of(blame, section, id, NAME_NONE)->sums;
+}
+
+static Tally *tally_of_work(Blame *blame, const Work *work)
+{
+    bool is_copy = blame->table->categories[work->operation] == CATEGORY_COPIES;
+    NameId name = profile_operation(blame->table->cutter.profile, work->operation)->name;
+    return tally_of(blame, is_copy ? SECTION_COPY : SECTION_KERNEL, name, NAME_NONE);
+}
+
+static RegionId region_of_work(Blame *blame, const Work *work)
+{
+    return regions_at(blame->regions, blame->rank, work->thread, work->launch_ns).region;
+}
+
+/* Boyer and Moore's vote: a region that has most of the time ends up in the lead. */
+static void vote(Tally *tally, RegionId region, double ns)
+{
+    tally->lead_ns += region == tally->region ? ns : -ns;
+    if (tally->lead_ns < 0) {
+        tally->region = region;
+        tally->lead_ns = -tally->lead_ns;
+    }
+}
+
+static void on_work(void *context, const Work *work, Category category, int64_t ns)
+{
+    Blame *blame = context;
+    RegionId region = region_of_work(blame, work);
+    sums_of(blame, SECTION_REGION, region)->path_ns += (double)ns;
+    if (category == CATEGORY_LAUNCH_OVERHEAD)
+        return;
+    Tally *tally = tally_of_work(blame, work);
+    tally->sums.path_ns += (double)ns;
+    vote(tally, region, (double)ns);
+}
+
+static void on_idle(void *context, const Work *next, int64_t from_ns, int64_t to_ns)
+{
+    Blame *blame = context;
+    while (from_ns < to_ns) {
+        HostState host =
+            regions_at(blame->regions, blame->rank, next ? next->thread : THREAD_UNKNOWN, from_ns);
+        int64_t until_ns = MIN(host.until_ns, to_ns);
+        sums_of(blame, SECTION_REGION, host.region)->path_ns += (double)(until_ns - from_ns);
+        tally_of(blame, SECTION_IDLE, host.region, host.call)->sums.path_ns +=
+            (double)(until_ns - from_ns);
+        from_ns = until_ns;
+    }
+}
+
+static void count_work(Blame *blame, const Process *process, const Window *window)
+{
+    for (uint32_t i = window->first_work; i < window->end_work; i++) {
+        const Work *work = process_work(process, i);
+        Entry *sums = &tally_of_work(blame, work)->sums;
+        sums->count++;
+        sums->busy_ns += (double)(work->end_ns - work->start_ns);
+        sums->bytes +=
+            (double)profile_operation(blame->table->cutter.profile, work->operation)->bytes;
+    }
+}
+
+static void count_syncs(Blame *blame, const Process *process, const Window *window)
+{
+    GArray *calls = process->calls;
+    for (size_t i = first_at_or_after(calls, offsetof(Span, start_ns), window->host_begin_ns);
+         i < calls->len && span_at(calls, i)->start_ns < window->host_end_ns; i++) {
+        const Span *call = span_at(calls, i);
+        if (call->kind != SPAN_SYNC)
+            continue;
+        Tally *tally = tally_of(blame, SECTION_SYNC, call->name, NAME_NONE);
+        tally->sums.count++;
+        tally->sums.busy_ns += (double)(call->end_ns - call->start_ns);
+        vote(tally, regions_at(blame->regions, blame->rank, call->thread, call->start_ns).region,
+             1);
+    }
+}
+
+static void count_ranks(Blame *blame, size_t index)
+{
+    for (guint r = 0; r < blame->table->ranks->len; r++) {
+        const Rank *rank = table_rank(blame->table, r);
+        if (index >= rank->splits->len)
+            continue;
+        const Split *split = &g_array_index(rank->splits, Split, index);
+        Entry *sums = sums_of(blame, SECTION_RANK, rank->number);
+        sums->path_ns += (double)split_total_ns(split);
+        sums->busy_ns += (double)split->ns[CATEGORY_COMMUNICATION];
+        sums->count += r == blame->rank;
+    }
+}
+
+static void blame_step(Blame *blame, size_t index)
+{
+    const Step *step = table_step(blame->table, index);
+    const Rank *rank = table_rank(blame->table, step->rank);
+    blame->rank = step->rank;
+    timeline_split(rank->timeline, index, &(TimelineVisitor){blame, on_work, on_idle});
+
+    const RankStep *own = rank_step(rank->steps, index);
+    for (uint32_t w = own->first_window; w < own->end_window; w++) {
+        count_work(blame, rank->steps->process, rank_window(rank->steps, w));
+        count_syncs(blame, rank->steps->process, rank_window(rank->steps, w));
+    }
+    for (uint32_t category = 0; category < CATEGORY_COUNT; category++)
+        sums_of(blame, SECTION_CATEGORY, category)->path_ns += (double)step->split.ns[category];
+    sums_of(blame, SECTION_CATEGORY, CATEGORY_COUNT)->busy_ns += (double)step->split.overlap_ns;
+    count_ranks(blame, index);
+}
+
+static char *idle_name(const Blame *blame, const Tally *tally)
+{
+    const char *title = regions_title(blame->regions, tally->id);
+    if (tally->call == NAME_NONE)
+        return g_strdup(title);
+    const char *call = names_text(blame->table->cutter.profile->names, tally->call);
+    return tally->id == REGION_OUTSIDE ? g_strdup(call) : g_strdup_printf("%s, in %s", call, title);
+}
+
+static char *entry_name(const Blame *blame, const Tally *tally)
+{
+    switch (tally->section) {
+    case SECTION_CATEGORY:
+        return g_strdup(tally->id < CATEGORY_COUNT ? category_names[tally->id] : OVERLAP_ENTRY);
+    case SECTION_REGION:
+        return g_strdup(regions_path(blame->regions, tally->id));
+    case SECTION_IDLE:
+        return idle_name(blame, tally);
+    case SECTION_RANK:
+        return g_strdup_printf(RANK_ENTRY_FORMAT, tally->id);
+    default:
+        return g_strdup(names_text(blame->table->cutter.profile->names, tally->id));
+    }
+}
+
+/* A region's time also counts for all that enclose it, and a collective's for its kind. */
+static void add_derived_entries(GArray *totals, const Entry *entry)
+{
+    const char *kind = entry->section == SECTION_KERNEL ? collective_kind(entry->name) : NULL;
+    if (kind) {
+        Entry collective = *entry;
+        collective.section = SECTION_COLLECTIVE;
+        collective.name = g_strdup(kind);
+        collective.region = g_strdup(entry->region);
+        g_array_append_val(totals, collective);
+    }
+    for (const char *end = entry->name; entry->section == SECTION_REGION && *end;) {
+        end += 1 + strcspn(end + 1, REGION_SEPARATOR);
+        Entry enclosing = {.section = SECTION_REGION,
+                           .name = g_strndup(entry->name, (gsize)(end - entry->name)),
+                           .busy_ns = entry->path_ns};
+        g_array_append_val(totals, enclosing);
+    }
+}
+
+void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, GArray *ledger)
+{
+    g_autoptr(GHashTable) index = g_hash_table_new(tally_hash, tally_equal);
+    g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
+    Blame blame = {.table = table, .regions = regions, .index = index, .tallies = tallies};
+    for (guint i = 0; i < steps->len; i++)
+        blame_step(&blame, g_array_index(steps, uint32_t, i));
+
+    g_autoptr(GArray) totals = ledger_new();
+    for (guint i = 0; i < tallies->len; i++) {
+        Tally *tally = g_ptr_array_index(tallies, i);
+        tally->sums.section = tally->section;
+        tally->sums.name = entry_name(&blame, tally);
+        RegionId region = tally->section == SECTION_IDLE ? tally->id : tally->region;
+        if (region != REGION_OUTSIDE)
+            tally->sums.region = g_strdup(regions_title(regions, region));
+        g_array_append_val(totals, tally->sums);
+        add_derived_entries(totals, &tally->sums);
+    }
+    ledger_add(ledger, totals, 1.0 / steps->len);
+}

@@ -1,0 +1,228 @@
+#include "diff/steps/digest.h"
+
+#include <stdlib.h>
+
+#include "diff/order.h"
+#include "diff/parallel.h"
+#include "diff/stats/sample.h"
+#include "diff/stats/stalls.h"
+#include "diff/steps/blame.h"
+#include "diff/steps/facts.h"
+#include "diff/steps/fitness.h"
+
+static const Layout step_kind_layout = LAYOUT(StepKind, FIELD(StepKind, signature, INTEGER),
+                                              FIELD_OF(StepKind, typical, LIST, entry_layout),
+                                              FIELD_OF(StepKind, mean, LIST, entry_layout));
+
+const Layout capture_facts_layout =
+    LAYOUT(CaptureFacts, FIELD(CaptureFacts, path, TEXT), FIELD(CaptureFacts, gpu, TEXT),
+           FIELD(CaptureFacts, profile_id, TEXT), FIELD(CaptureFacts, product_version, TEXT),
+           FIELD(CaptureFacts, schema_version, TEXT), FIELD(CaptureFacts, driver_version, TEXT),
+           FIELD(CaptureFacts, total_gpu_ns, INTEGER), FIELD(CaptureFacts, ranks, INTEGER),
+           FIELD(CaptureFacts, gpus, INTEGER));
+
+const Layout step_counts_layout =
+    LAYOUT(StepCounts, FIELD(StepCounts, found, INTEGER), FIELD(StepCounts, used, INTEGER),
+           FIELD(StepCounts, warmup, INTEGER), FIELD(StepCounts, cut_off, INTEGER),
+           FIELD(StepCounts, startup_ms, NUMBER), FIELD(StepCounts, warmup_ms, NUMBER),
+           FIELD(StepCounts, unowned_pct, NUMBER));
+
+const Layout digest_layout =
+    LAYOUT(Digest, FIELD_OF(Digest, capture, OBJECT, capture_facts_layout),
+           FIELD_OF(Digest, unit, OBJECT, unit_layout), FIELD_AMONG(Digest, measure, measure_names),
+           FIELD(Digest, region, TEXT), FIELD(Digest, has_ranges, FLAG),
+           FIELD(Digest, defect, TEXT), FIELD(Digest, warnings, TEXTS),
+           FIELD_OF(Digest, counts, OBJECT, step_counts_layout), FIELD(Digest, step_ns, NUMBERS),
+           FIELD(Digest, step_kinds, NUMBERS), FIELD_OF(Digest, kinds, LIST, step_kind_layout),
+           FIELD_OF(Digest, kernels, LIST, kernel_facts_layout));
+
+static double unowned_pct(const StepTable *table)
+{
+    double owned = 0;
+    double all = 0;
+    for (guint r = 0; r < table->ranks->len; r++) {
+        const RankSteps *rank = table_rank(table, r)->steps;
+        g_autofree double *sums = cumulative_gpu_ns(rank->process);
+        owned += sums[rank_step(rank, rank->steps->len - 1)->period.end_work] -
+                 sums[rank_step(rank, 0)->period.first_work];
+        all += sums[rank->process->work->len];
+    }
+    return all > 0 ? 100 * (1 - owned / all) : 0;
+}
+
+static StepCounts count_steps(const StepTable *table)
+{
+    StepCounts counts = {.found = table->steps->len, .unowned_pct = unowned_pct(table)};
+    for (guint i = 0; i < table->steps->len; i++) {
+        const Step *step = table_step(table, i);
+        counts.used += step->status == STEP_USED;
+        counts.cut_off += step->status == STEP_CUT_OFF;
+        counts.warmup += step->status == STEP_WARMUP;
+        counts.warmup_ms += step->status == STEP_WARMUP ? (double)step->time_ns / NS_PER_MS : 0;
+    }
+    if (table->ranks->len > 0) {
+        int64_t start_ns = rank_step(table_rank(table, 0)->steps, 0)->period.host_begin_ns;
+        counts.startup_ms = (double)MAX(start_ns, 0) / NS_PER_MS;
+    }
+    return counts;
+}
+
+typedef struct {
+    int64_t signature;
+    size_t steps;
+} Frequency;
+
+static int by_signature(gconstpointer left, gconstpointer right)
+{
+    return ORDER(((const Frequency *)left)->signature, ((const Frequency *)right)->signature);
+}
+
+static int commonest_first(gconstpointer left, gconstpointer right)
+{
+    return ORDER(((const Frequency *)right)->steps, ((const Frequency *)left)->steps);
+}
+
+static void add_commonest_kinds(Digest *digest, const StepTable *table)
+{
+    g_autoptr(GArray) all = g_array_new(FALSE, FALSE, sizeof(Frequency));
+    for (guint i = 0; i < table->steps->len; i++) {
+        Frequency one = {(int64_t)table_step(table, i)->signature, 1};
+        if (table_step(table, i)->status == STEP_USED)
+            g_array_append_val(all, one);
+    }
+    g_array_sort(all, by_signature);
+    guint distinct = 0;
+    for (guint i = 0; i < all->len; i++) {
+        Frequency *frequencies = (Frequency *)all->data;
+        if (distinct > 0 && frequencies[distinct - 1].signature == frequencies[i].signature)
+            frequencies[distinct - 1].steps++;
+        else
+            frequencies[distinct++] = frequencies[i];
+    }
+    g_array_sort(g_array_set_size(all, distinct), commonest_first);
+    for (guint i = 0; i < MIN(distinct, DIGEST_MAX_KINDS); i++) {
+        StepKind *kind = fields_append(&step_kind_layout, digest->kinds);
+        kind->signature = g_array_index(all, Frequency, i).signature;
+    }
+}
+
+/* A rare kind counts as the commonest. */
+static guint kind_of(const Digest *digest, const Step *step)
+{
+    for (guint k = 0; k < digest->kinds->len; k++)
+        if (g_array_index(digest->kinds, StepKind, k).signature == (int64_t)step->signature)
+            return k;
+    return 0;
+}
+
+static void blame_kind(Digest *digest, const StepTable *table, Regions *regions, guint kind)
+{
+    g_autoptr(GArray) members = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autofree double *times = g_new(double, table->steps->len);
+    for (uint32_t i = 0; i < table->steps->len; i++) {
+        const Step *step = table_step(table, i);
+        if (step->status == STEP_USED && kind_of(digest, step) == kind) {
+            times[members->len] = (double)step->time_ns;
+            g_array_append_val(members, i);
+        }
+    }
+    Middle middle = sample_middle(times, members->len);
+    g_autoptr(GArray) typical = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < members->len; i++)
+        if (times[i] >= middle.low && times[i] <= middle.high)
+            g_array_append_val(typical, g_array_index(members, uint32_t, i));
+    size_t lone = stalls_find(times, members->len).lone;
+    if (lone < members->len)
+        g_array_remove_index(members, (guint)lone);
+
+    blame_steps(table, regions, typical, g_array_index(digest->kinds, StepKind, kind).typical);
+    blame_steps(table, regions, members, g_array_index(digest->kinds, StepKind, kind).mean);
+}
+
+static void add_steps(Digest *digest, const StepTable *table)
+{
+    add_commonest_kinds(digest, table);
+    for (guint i = 0; i < table->steps->len; i++) {
+        const Step *step = table_step(table, i);
+        if (step->status != STEP_USED)
+            continue;
+        double time_ns = (double)step->time_ns;
+        double kind = kind_of(digest, step);
+        g_array_append_val(digest->step_ns, time_ns);
+        g_array_append_val(digest->step_kinds, kind);
+    }
+    g_autoptr(Regions) regions = regions_new(table);
+    for (guint kind = 0; kind < digest->kinds->len; kind++)
+        blame_kind(digest, table, regions, kind);
+}
+
+Digest *digest_new(const StepTable *table, const char *path, const StepOptions *options)
+{
+    const Unit *unit = table->cutter.unit;
+    Digest *digest = fields_new(&digest_layout);
+    digest->unit = (Unit){unit->kind, g_strdup(unit->name), g_strdup(unit->label), unit->stride};
+    digest->measure = options->measure;
+    digest->region = options->region ? g_utf8_make_valid(options->region, -1) : NULL;
+    digest->counts = count_steps(table);
+    for (guint r = 0; r < table->ranks->len; r++)
+        digest->has_ranges |= table_rank(table, r)->steps->process->ranges->len > 0;
+    facts_of_capture(table, path, &digest->capture);
+    facts_of_kernels(table->cutter.profile, digest->kernels);
+    if (digest->counts.used > 0)
+        add_steps(digest, table);
+    fitness_judge(digest, table);
+    return digest;
+}
+
+void digest_free(Digest *digest)
+{
+    fields_free(&digest_layout, digest);
+}
+
+typedef struct {
+    const Subject *subjects;
+    const Unit *units;
+    const StepOptions *options;
+    GPtrArray *digests;
+} Batch;
+
+static bool digest_subject(void *context, size_t index, GError **error)
+{
+    Batch *batch = context;
+    const Subject *subject = &batch->subjects[index];
+    g_autoptr(StepTable) table =
+        step_table_new(subject->profile, &batch->units[index], batch->options, error);
+    if (!table) {
+        g_prefix_error(error, "%s: ", subject->path);
+        return false;
+    }
+    batch->digests->pdata[index] = digest_new(table, subject->path, batch->options);
+    return true;
+}
+
+GPtrArray *digests_new(const Subject *subjects, size_t count, const StepOptions *options,
+                       GError **error)
+{
+    g_autofree Unit *units = g_new0(Unit, count);
+    g_autoptr(GPtrArray) digests = g_ptr_array_new_with_free_func((GDestroyNotify)digest_free);
+    g_ptr_array_set_size(digests, (gint)count);
+    Batch batch = {subjects, units, options, digests};
+    bool ok = units_choose(subjects, count, options, units, error) &&
+              parallel_for(count, digest_subject, &batch, error);
+    for (size_t i = 0; i < count; i++)
+        fields_clear(&unit_layout, &units[i]);
+    return ok ? g_steal_pointer(&digests) : NULL;
+}
+
+static int name_against_kernel(const void *name, const void *kernel)
+{
+    return g_strcmp0(name, ((const KernelFacts *)kernel)->demangled);
+}
+
+const KernelFacts *digest_kernel(const Digest *digest, const char *demangled)
+{
+    const GArray *kernels = digest->kernels;
+    return kernels->len ? bsearch(demangled, kernels->data, kernels->len, sizeof(KernelFacts),
+                                  name_against_kernel)
+                        : NULL;
+}

@@ -1,0 +1,17 @@
+/* What is true of a whole capture, steps aside. */
+#ifndef DIFF_STEPS_FACTS_H
+#define DIFF_STEPS_FACTS_H
+
+#include "diff/steps/digest.h"
+
+extern const Layout kernel_facts_layout;
+
+void facts_of_capture(const StepTable *table, const char *path, CaptureFacts *facts);
+
+/* Appends a KernelFacts for every kernel and whole graph that ran, by demangled name. */
+void facts_of_kernels(const Profile *profile, GArray *kernels);
+
+/* Whether two CaptureFacts.gpu name the same hardware. An unknown one may be any. */
+bool gpu_models_match(const char *a, const char *b);
+
+#endif

@@ -1,0 +1,134 @@
+#include "diff/steps/fitness.h"
+
+#include <inttypes.h>
+
+/* A few bad rows are routine in long captures. More, and the ones that look right are suspect. */
+#define MAX_IMPOSSIBLE_SHARE 0.01
+
+#define NOTABLE_UNOWNED_PCT 10.0
+
+/* Ranks may differ by the steps that the capture's start and end cut through. */
+#define STEP_COUNT_SLACK 2
+
+/* What the ranks hold. */
+typedef struct {
+    uint64_t work;
+    uint64_t launched; /* work whose launch call is known */
+    uint64_t copies;
+    guint fewest_steps;
+    bool lacks_pops;
+} Census;
+
+static Census take_census(const StepTable *table)
+{
+    Census census = {.fewest_steps = table->steps->len};
+    for (guint r = 0; r < table->ranks->len; r++) {
+        const RankSteps *rank = table_rank(table, r)->steps;
+        census.fewest_steps = MIN(census.fewest_steps, rank->steps->len);
+        census.lacks_pops |= rank->lacks_pops;
+        census.work += rank->process->work->len;
+        for (guint i = 0; i < rank->process->work->len; i++) {
+            const Work *work = process_work(rank->process, i);
+            census.launched += work->thread != THREAD_UNKNOWN;
+            census.copies += table->categories[work->operation] == CATEGORY_COPIES;
+        }
+    }
+    return census;
+}
+
+static char *find_defect(const Digest *digest, const Profile *profile)
+{
+    const Health *health = &profile->health;
+    if (health->loss_message != NAME_NONE)
+        return g_strdup_printf("the profiler lost events: \"%s\". Capture fewer steps",
+                               names_text(profile->names, health->loss_message));
+    if ((double)health->impossible_rows > MAX_IMPOSSIBLE_SHARE * (double)health->rows)
+        return g_strdup_printf("%" PRIu64 " of its %" PRIu64 " events have impossible times. "
+                               "Capture again, with a newer nsys if there is one",
+                               health->impossible_rows, health->rows);
+    if (health->kernel_launches > 0 && digest->kernels->len == 0)
+        return g_strdup_printf("it has %" PRIu64 " kernel launches but no kernels, so GPU events "
+                               "were lost. Capture again with `-t cuda,nvtx`",
+                               health->kernel_launches);
+    if (profile->processes->len == 0)
+        return g_strdup(
+            "it has no events. Check that the job ran, and capture with `-t cuda,nvtx`");
+    if (health->empty_files > 0)
+        return g_strdup_printf("%" PRIu64 " of its rank files have no events. Check that every "
+                               "rank ran",
+                               health->empty_files);
+    if (digest->counts.used == 0)
+        return g_strdup("it has no whole step to measure. Capture more steps, or see "
+                        "`stepgate inspect` for another --marker");
+    return NULL;
+}
+
+static void warn(Digest *digest, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static void warn(Digest *digest, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_ptr_array_add(digest->warnings, g_strdup_vprintf(format, arguments));
+    va_end(arguments);
+}
+
+static void warn_of_missing_events(Digest *digest, const Census *census)
+{
+    if (census->work == 0)
+        warn(digest, "no GPU work was traced, so steps are timed on the host. `-t cuda,nvtx` "
+                     "traces it");
+    if (!digest->has_ranges)
+        warn(digest, "no NVTX ranges, so no step marker or regions. Mark each step, and capture "
+                     "with `-t cuda,nvtx`");
+    if (census->work > 0 && census->launched == 0)
+        warn(digest, "no CUDA runtime calls, so work goes to the step in which it ran, and launch "
+                     "overhead and host synchronisations are unknown. `-t cuda` traces them");
+    if (census->work > 0 && census->copies == 0)
+        warn(digest, "no memory copies or memsets, so any that the job makes count as idle time. "
+                     "`-t cuda` traces them");
+    for (guint i = 0; i < digest->kernels->len; i++) {
+        if (g_array_index(digest->kernels, KernelFacts, i).is_graph) {
+            warn(digest, "CUDA graphs were traced whole. `--cuda-graph-trace=node` shows their "
+                         "kernels");
+            break;
+        }
+    }
+}
+
+static void warn_of_doubtful_steps(Digest *digest, const StepTable *table, const Census *census)
+{
+    const Health *health = &table->cutter.profile->health;
+    if (health->impossible_rows > 0)
+        warn(digest, "events with impossible times were left out: %" PRIu64,
+             health->impossible_rows);
+    if (health->unclosed_ranges > 0)
+        warn(digest, "unclosed NVTX ranges: %" PRIu64 ". Is a pop missing?",
+             health->unclosed_ranges);
+    if (census->lacks_pops)
+        warn(digest, "the step ranges all end together, so a pop is missing. Steps are timed from "
+                     "their starts");
+    if (digest->counts.unowned_pct >= NOTABLE_UNOWNED_PCT)
+        warn(digest, "%.0f%% of the GPU time is outside every step, and is not compared",
+             digest->counts.unowned_pct);
+    if (table->unmarked_ranks > 0)
+        warn(digest, "%u of %" PRId64 " ranks have no steps, and are not compared",
+             table->unmarked_ranks, digest->capture.ranks);
+    if (census->fewest_steps + STEP_COUNT_SLACK < table->steps->len)
+        warn(digest, "its ranks have from %u to %u steps; only those that all of them ran are used",
+             census->fewest_steps, table->steps->len);
+    else if (digest->counts.cut_off > STEP_COUNT_SLACK)
+        warn(digest,
+             "its last %" PRId64 " steps lack some or all of their GPU work, and are left out",
+             digest->counts.cut_off);
+}
+
+void fitness_judge(Digest *digest, const StepTable *table)
+{
+    digest->defect = find_defect(digest, table->cutter.profile);
+    if (digest->defect)
+        return;
+    Census census = take_census(table);
+    warn_of_doubtful_steps(digest, table, &census);
+    warn_of_missing_events(digest, &census);
+}

@@ -1,0 +1,10 @@
+/* Judges whether one capture can be gated on, and what its reader should know. */
+#ifndef DIFF_STEPS_FITNESS_H
+#define DIFF_STEPS_FITNESS_H
+
+#include "diff/steps/digest.h"
+
+/* Sets the defect and the warnings of a digest that is otherwise complete. */
+void fitness_judge(Digest *digest, const StepTable *table);
+
+#endif

@@ -1,0 +1,96 @@
+#include "diff/steps/kinds.h"
+
+/* A name in this share of the steps is in all of them, but for the first and the last. */
+#define COMMON_SHARE 0.9
+
+typedef struct {
+    const StepTable *table;
+    const RankSteps *rank;
+    uint32_t *last_seen; /* by NameId: the `visit` in which it was last listed */
+    uint32_t visit;
+    GArray *names; /* NameId */
+} Lister;
+
+static void list_once(Lister *lister, NameId name)
+{
+    if (lister->last_seen[name] != lister->visit)
+        g_array_append_val(lister->names, name);
+    lister->last_seen[name] = lister->visit;
+}
+
+/* Copies are left out: logging and checkpoints make them, and those are stalls and not kinds. */
+static void list_kernels(Lister *lister, size_t index)
+{
+    const RankStep *step = rank_step(lister->rank, index);
+    lister->visit++;
+    g_array_set_size(lister->names, 0);
+    for (uint32_t w = step->first_window; w < step->end_window; w++) {
+        const Window *window = rank_window(lister->rank, w);
+        for (uint32_t i = window->first_work; i < window->end_work; i++) {
+            uint32_t operation = process_work(lister->rank->process, i)->operation;
+            if (lister->table->categories[operation] != CATEGORY_COPIES)
+                list_once(lister,
+                          profile_operation(lister->table->cutter.profile, operation)->name);
+        }
+    }
+}
+
+/* Counts, for each name, the whole steps that run it. Returns how many whole steps there are. */
+static size_t count_steps_by_name(Lister *lister, uint32_t *counts)
+{
+    size_t whole = 0;
+    for (guint i = MIN(1, lister->rank->steps->len - 1); i < lister->rank->steps->len; i++) {
+        if (table_step(lister->table, i)->status != STEP_USED)
+            continue;
+        whole++;
+        list_kernels(lister, i);
+        for (guint n = 0; n < lister->names->len; n++)
+            counts[g_array_index(lister->names, NameId, n)]++;
+    }
+    return whole;
+}
+
+/* Squaring keeps similar names, whose hashes differ by little, from adding up to the same sum. */
+static uint64_t hash_text(const char *text)
+{
+    uint64_t hash = g_str_hash(text);
+    return hash * hash % G_MAXUINT32 + 1;
+}
+
+/* A pattern may match markers of several names, such as prefill and decode. */
+static uint64_t marker_signature(const Cutter *cutter, const RankSteps *rank, size_t index)
+{
+    NameId group = cutter->groups->group[rank_step(rank, index)->marker.name];
+    return hash_text(names_text(cutter->groups->folded, group));
+}
+
+static bool has_one_marker_name(const Cutter *cutter, const RankSteps *rank)
+{
+    const NameId *group = cutter->groups->group;
+    for (guint i = 1; i < rank->steps->len; i++)
+        if (group[rank_step(rank, i)->marker.name] != group[rank_step(rank, 0)->marker.name])
+            return false;
+    return true;
+}
+
+void kinds_sign_steps(StepTable *table)
+{
+    const Names *names = table->cutter.profile->names;
+    const RankSteps *rank = table_rank(table, 0)->steps;
+    g_autofree uint32_t *last_seen = g_new0(uint32_t, names_count(names));
+    g_autofree uint32_t *counts = g_new0(uint32_t, names_count(names));
+    g_autoptr(GArray) listed = g_array_new(FALSE, FALSE, sizeof(NameId));
+    Lister lister = {.table = table, .rank = rank, .last_seen = last_seen, .names = listed};
+    double common = COMMON_SHARE * (double)count_steps_by_name(&lister, counts);
+    bool by_marker = !has_one_marker_name(&table->cutter, rank);
+
+    for (guint i = 0; i < rank->steps->len; i++) {
+        uint64_t signature = by_marker ? marker_signature(&table->cutter, rank, i) : 0;
+        list_kernels(&lister, i);
+        for (guint n = 0; n < listed->len; n++) {
+            NameId name = g_array_index(listed, NameId, n);
+            signature += counts[name] < common ? hash_text(names_text(names, name)) : 0;
+        }
+        table_step(table, i)->signature = signature % (UINT64_C(1) << 48);
+    }
+}

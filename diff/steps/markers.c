@@ -1,0 +1,257 @@
+/*
+ * A step marker is the outermost name that repeats over the work. Work is weighed by its GPU time
+ * at the moment of its launch, or by the clock when the capture has no GPU work. Take 100 ms of
+ * kernels under these ranges:
+ *
+ *     epoch       x1   covers 100%   does not repeat
+ *     step N      x10  covers 100%   usable, and covers most: the marker
+ *     forward     x10  covers  30%   usable, as equal work lies between one start and the next
+ *     layer       x40  covers  28%   every fourth gap holds the backward pass: not usable
+ *     load_shard  x3   covers   0%   all before the work: not usable
+ */
+#include "diff/steps/markers.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "diff/order.h"
+#include "diff/stats/sample.h"
+#include "diff/steps/range_names.h"
+#include "diff/steps/ranks.h"
+
+/* Ranges that hold this share of the work in their span are a loop's body, however uneven. */
+#define BODY_SHARE 0.8
+
+/* Otherwise this share of it must lie in gaps within a factor of two of the median gap. */
+#define EVEN_SHARE 0.6
+
+/* Unmarked warm-up may take up most of a capture; much unmarked work afterwards is the real job. */
+#define MIN_SPAN_SHARE 0.1
+#define MAX_LATER_SHARE 0.4
+
+/* A mark encloses nothing. It counts for this much of its span, so a range around the step wins. */
+#define MARK_COVERAGE 0.9
+
+/* Coverage is compared in bands this wide; within one, the rarer name is the outer. */
+#define COVERAGE_BAND_PCT 5.0
+
+#define MIN_PREFERRED_COUNT 3
+
+const Layout marker_candidate_layout = LAYOUT(
+    MarkerCandidate, FIELD(MarkerCandidate, name, TEXT), FIELD(MarkerCandidate, count, INTEGER),
+    FIELD(MarkerCandidate, covered_pct, NUMBER), FIELD(MarkerCandidate, usable, FLAG));
+
+typedef struct {
+    const Process *process;
+    double *cumulative; /* NULL: weigh by the clock */
+    double total;
+} Scale;
+
+static double weight_before(const Scale *scale, int64_t time_ns)
+{
+    return scale->cumulative ? scale->cumulative[first_work_from(scale->process, time_ns)]
+                             : (double)time_ns;
+}
+
+/* These wrap single library calls, and would cut a step in pieces. */
+static bool is_library_range(const char *name)
+{
+    static const char *const prefixes[] = {"nccl",     "cublas", "cudnn",    "cufft", "cusparse",
+                                           "cusolver", "cub::",  "thrust::", "mpi_",  "nvte_"};
+    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        if (g_ascii_strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+/* Under emit_nvtx a user's record_function("train_step") looks like an operator. */
+static bool may_mark_steps(const char *name, SpanKind kind)
+{
+    if (kind != SPAN_OPERATOR)
+        return !is_library_range(name);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return !strstr(lower, "::") && !strstr(lower, "backward") &&
+           (strstr(lower, "step") || strstr(lower, "iter"));
+}
+
+/* The longest gap is overlooked in a long series: it is the warm-up, or a checkpoint. */
+static double even_share(const double *gaps, size_t count)
+{
+    double median = sample_median(gaps, count);
+    double even = 0;
+    double uneven = 0;
+    double longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_even = gaps[i] >= median / 2 && gaps[i] <= median * 2;
+        *(is_even ? &even : &uneven) += gaps[i];
+        longest = is_even ? longest : MAX(longest, gaps[i]);
+    }
+    uneven -= count > 4 ? longest : 0;
+    return median > 0 ? even / (even + uneven) : 0;
+}
+
+static double enclosed_weight(const Scale *scale, const GArray *spans)
+{
+    double enclosed = 0;
+    int64_t reached_ns = INT64_MIN;
+    for (guint i = 0; i < spans->len; i++) {
+        int64_t from_ns = MAX(span_at(spans, i)->start_ns, reached_ns);
+        reached_ns = MAX(span_at(spans, i)->end_ns, from_ns);
+        enclosed += weight_before(scale, reached_ns) - weight_before(scale, from_ns);
+    }
+    return enclosed;
+}
+
+static void judge(MarkerCandidate *candidate, const Scale *scale, const GArray *spans)
+{
+    double enclosed = enclosed_weight(scale, spans);
+    candidate->covered_pct = 100 * enclosed / scale->total;
+    if (spans->len < 2)
+        return;
+
+    size_t count = spans->len - 1;
+    g_autofree double *gaps = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        gaps[i] = weight_before(scale, span_at(spans, i + 1)->start_ns) -
+                  weight_before(scale, span_at(spans, i)->start_ns);
+    const Span *last = span_at(spans, count);
+    double end = MAX(weight_before(scale, last->end_ns),
+                     weight_before(scale, last->start_ns) + sample_median(gaps, count));
+    double span = end - weight_before(scale, span_at(spans, 0)->start_ns);
+    if (last->start_ns == last->end_ns)
+        candidate->covered_pct = 100 * MARK_COVERAGE * MIN(span / scale->total, 1);
+
+    /* One gap is always even. */
+    bool repeats =
+        enclosed >= BODY_SHARE * span || (count >= 2 && even_share(gaps, count) >= EVEN_SHARE);
+    bool ends_with_work =
+        !scale->cumulative || scale->total - end <= MAX_LATER_SHARE * scale->total;
+    candidate->usable = repeats && ends_with_work && span >= MIN_SPAN_SHARE * scale->total;
+}
+
+static int by_likelihood(gconstpointer left, gconstpointer right, gpointer best_pct)
+{
+    const MarkerCandidate *a = left;
+    const MarkerCandidate *b = right;
+    double a_band = floor(MAX(*(double *)best_pct - a->covered_pct, 0) / COVERAGE_BAND_PCT);
+    double b_band = floor(MAX(*(double *)best_pct - b->covered_pct, 0) / COVERAGE_BAND_PCT);
+    int orders[] = {ORDER(b->usable, a->usable),
+                    ORDER(b->count >= MIN_PREFERRED_COUNT, a->count >= MIN_PREFERRED_COUNT),
+                    ORDER(a_band, b_band), ORDER(a->count, b->count),
+                    ORDER(b->covered_pct, a->covered_pct)};
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
+        if (orders[i] != 0)
+            return orders[i];
+    return 0;
+}
+
+/* The sort is stable, so names that tie stay in order of first start: outer before inner. */
+static void sort_candidates(GArray *candidates)
+{
+    double best_pct = 0;
+    for (guint i = 0; i < candidates->len; i++) {
+        const MarkerCandidate *candidate = &g_array_index(candidates, MarkerCandidate, i);
+        if (candidate->usable && candidate->count >= MIN_PREFERRED_COUNT)
+            best_pct = MAX(best_pct, candidate->covered_pct);
+    }
+    g_array_sort_with_data(candidates, by_likelihood, &best_pct);
+}
+
+/* The ranges that may mark steps: an array of Span for each folded name, in order of first start.
+ */
+static GPtrArray *group_ranges(const Profile *profile, const Process *process)
+{
+    enum {
+        UNSEEN,
+        ALLOWED,
+        BARRED
+    };
+    g_autoptr(NameGroups) groups = name_groups_new(profile);
+    g_autofree GArray **by_group = g_new0(GArray *, names_count(groups->folded));
+    g_autofree uint8_t *states = g_new0(uint8_t, names_count(profile->names));
+    GPtrArray *grouped = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; i < process->ranges->len; i++) {
+        const Span *range = span_at(process->ranges, i);
+        if (states[range->name] == UNSEEN)
+            states[range->name] =
+                may_mark_steps(names_text(profile->names, range->name), range->kind) ? ALLOWED
+                                                                                     : BARRED;
+        if (states[range->name] == BARRED)
+            continue;
+        GArray **spans = &by_group[groups->group[range->name]];
+        if (!*spans) {
+            *spans = g_array_new(FALSE, FALSE, sizeof(Span));
+            g_ptr_array_add(grouped, *spans);
+        }
+        g_array_append_vals(*spans, range, 1);
+    }
+    return grouped;
+}
+
+static char *group_name(const Profile *profile, const GArray *spans)
+{
+    const char *first = names_text(profile->names, span_at(spans, 0)->name);
+    for (guint i = 1; i < spans->len; i++)
+        if (span_at(spans, i)->name != span_at(spans, 0)->name)
+            return fold_numbers(first);
+    return g_strdup(first);
+}
+
+/* With no GPU work, the job is the longest stretch over which any name repeats. */
+static double clock_total(const GPtrArray *grouped)
+{
+    double longest[2] = {1, 0}; /* of any name; of a name that repeats */
+    for (guint i = 0; i < grouped->len; i++) {
+        const GArray *spans = g_ptr_array_index(grouped, i);
+        double span =
+            (double)(span_at(spans, spans->len - 1)->end_ns - span_at(spans, 0)->start_ns);
+        longest[spans->len > 1] = MAX(longest[spans->len > 1], span);
+    }
+    return longest[1] > 0 ? longest[1] : longest[0];
+}
+
+/* Some jobs annotate one rank only. */
+static const Process *most_annotated_rank(const Profile *profile)
+{
+    g_autoptr(GPtrArray) ranks = ranks_of(profile);
+    const Process *most = NULL;
+    for (guint i = 0; i < ranks->len; i++) {
+        const Process *rank = g_ptr_array_index(ranks, i);
+        if (!most || rank->ranges->len > most->ranges->len)
+            most = rank;
+    }
+    return most;
+}
+
+void markers_find(const Profile *profile, GArray *candidates)
+{
+    const Process *process = most_annotated_rank(profile);
+    if (!process)
+        return;
+    g_autoptr(GPtrArray) grouped = group_ranges(profile, process);
+    g_autofree double *cumulative = process->work->len ? cumulative_gpu_ns(process) : NULL;
+    Scale scale = {process, cumulative,
+                   cumulative ? MAX(cumulative[process->work->len], 1) : clock_total(grouped)};
+    for (guint i = 0; i < grouped->len; i++) {
+        const GArray *spans = g_ptr_array_index(grouped, i);
+        MarkerCandidate *candidate = fields_append(&marker_candidate_layout, candidates);
+        candidate->name = group_name(profile, spans);
+        candidate->count = spans->len;
+        judge(candidate, &scale, spans);
+        candidate->covered_pct = MIN(candidate->covered_pct, 100);
+    }
+    sort_candidates(candidates);
+}
+
+static void clear_candidate(gpointer candidate)
+{
+    fields_clear(&marker_candidate_layout, candidate);
+}
+
+GArray *markers_of(const Profile *profile)
+{
+    GArray *candidates = g_array_new(FALSE, TRUE, sizeof(MarkerCandidate));
+    g_array_set_clear_func(candidates, clear_candidate);
+    markers_find(profile, candidates);
+    return candidates;
+}

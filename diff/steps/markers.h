@@ -1,0 +1,23 @@
+/* Finds the NVTX names that could mark a capture's steps. */
+#ifndef DIFF_STEPS_MARKERS_H
+#define DIFF_STEPS_MARKERS_H
+
+#include "diff/fields.h"
+#include "diff/profile.h"
+
+typedef struct {
+    char *name;         /* with * for the numbers that vary */
+    int64_t count;      /* in one rank */
+    double covered_pct; /* of the work, launched inside its ranges */
+    bool usable;        /* it repeats over the work as a step does */
+} MarkerCandidate;
+
+extern const Layout marker_candidate_layout;
+
+/* Fills a list of MarkerCandidate, the likeliest marker first. */
+void markers_find(const Profile *profile, GArray *candidates);
+
+/* A list of MarkerCandidate that frees its elements. */
+GArray *markers_of(const Profile *profile);
+
+#endif

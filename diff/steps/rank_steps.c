@@ -1,0 +1,261 @@
+/*
+ * A step's time is its period: from the moment the previous step's GPU work is done to the moment
+ * its own is. The host may run far ahead, so the marker's length says little:
+ *
+ *     host   [step 1][step 2][step 3]
+ *     GPU      [== 1 ======][== 2 ======]   [== 3 ======]
+ *     period               |<-- 2 ---->|<---- 3 ------->|
+ *
+ * Step 3 is the slower one, by the wait before its first kernel.
+ */
+#include "diff/steps/rank_steps.h"
+
+#include "diff/order.h"
+#include "diff/steps/boundaries.h"
+#include "diff/steps/ranks.h"
+
+/* The last step is whole when its amount of work is within this share of the others' range. */
+#define WORK_TOLERANCE 0.02
+
+/* With fewer steps, work that outlasts half of them may simply be a step's own. */
+#define MIN_STEPS_FOR_BACKGROUND 5
+
+void cutter_init(Cutter *cutter, const Profile *profile, const Unit *unit,
+                 const StepOptions *options)
+{
+    *cutter = (Cutter){.profile = profile,
+                       .unit = unit,
+                       .measure = options->measure,
+                       .groups = name_groups_new(profile)};
+    if (unit->kind == UNIT_FOUND_MARKER)
+        cutter->markers = select_by_folding(profile, unit->name);
+    else if (unit->kind == UNIT_GIVEN_MARKER)
+        cutter->markers = select_by_pattern(profile, unit->name, false);
+    if (options->region)
+        cutter->regions = select_by_pattern(profile, options->region, true);
+}
+
+void cutter_clear(Cutter *cutter)
+{
+    name_groups_free(cutter->groups);
+    g_free(cutter->markers);
+    g_free(cutter->regions);
+}
+
+/* Work cannot start before its launch, so when it seems to, the GPU's clock is behind. */
+static int64_t clock_skew_ns(const Process *process)
+{
+    int64_t skew_ns = 0;
+    for (guint i = 0; i < process->work->len; i++)
+        skew_ns =
+            MIN(skew_ns, process_work(process, i)->start_ns - process_work(process, i)->launch_ns);
+    return skew_ns;
+}
+
+/*
+ * Element i is the moment by which the first i pieces of work were all done. A kernel that runs
+ * beside half of the loop, as a persistent one does, is background and ends no step.
+ */
+static int64_t *done_times(const RankSteps *rank)
+{
+    const Process *process = rank->process;
+    size_t steps = rank->steps->len;
+    int64_t *done = g_new0(int64_t, process->work->len + 1);
+    done[0] = -2 * PROFILE_MAX_TIME_NS;
+    for (guint i = 0, step = 0; i < process->work->len; i++) {
+        while (step + 1 < steps && rank_step(rank, step + 1)->period.first_work <= i)
+            step++;
+        const Work *work = process_work(process, i);
+        size_t later = step + steps / 2;
+        uint32_t witness = later < steps ? rank_step(rank, later)->period.first_work : UINT32_MAX;
+        bool is_background = steps >= MIN_STEPS_FOR_BACKGROUND && witness < process->work->len &&
+                             process_work(process, witness)->end_ns < work->end_ns &&
+                             process_work(process, witness)->start_ns > work->start_ns;
+        done[i + 1] = is_background ? done[i] : MAX(done[i], work->end_ns);
+    }
+    return done;
+}
+
+static uint32_t work_count(const Window *window)
+{
+    return window->end_work - window->first_work;
+}
+
+static int64_t earliest_start_ns(const Process *process, const Window *window)
+{
+    int64_t start_ns = INT64_MAX;
+    for (uint32_t i = window->first_work; i < window->end_work; i++)
+        start_ns = MIN(start_ns, process_work(process, i)->start_ns);
+    return start_ns;
+}
+
+/* From its host start, or from when the GPU got to it if earlier work held it up. */
+static int64_t own_begin_ns(const RankSteps *rank, const Window *window, const int64_t *done)
+{
+    int64_t begin_ns = window->host_begin_ns + rank->skew_ns;
+    if (work_count(window) == 0)
+        return begin_ns;
+    return MIN(MAX(begin_ns, done[window->first_work]), earliest_start_ns(rank->process, window));
+}
+
+/*
+ * A step can finish before its predecessor does, on another stream. Such steps share the time up
+ * to the next one that finishes later, which keeps their sum.
+ */
+static void share_overtaken_periods(RankSteps *rank)
+{
+    for (guint first = 0, next = 1; next < rank->steps->len; next++) {
+        const Window *end = &rank_step(rank, next)->period;
+        if (end->end_ns == end->begin_ns)
+            continue;
+        int64_t begin_ns = rank_step(rank, first)->period.begin_ns;
+        int64_t share_ns = (end->end_ns - begin_ns) / (next - first + 1);
+        for (guint i = first; next > first + 1 && i < next; i++) {
+            rank_step(rank, i)->period.end_ns = begin_ns + share_ns * (i - first + 1);
+            rank_step(rank, i + 1)->period.begin_ns = rank_step(rank, i)->period.end_ns;
+        }
+        first = next;
+    }
+}
+
+static void time_gpu_periods(RankSteps *rank, const int64_t *done)
+{
+    int64_t reached_ns = own_begin_ns(rank, &rank_step(rank, 0)->period, done);
+    for (guint i = 0; i < rank->steps->len; i++) {
+        RankStep *step = rank_step(rank, i);
+        int64_t end_ns = work_count(&step->period) > 0 ? done[step->period.end_work]
+                                                       : step->marker.end_ns + rank->skew_ns;
+        step->period.begin_ns = reached_ns;
+        step->period.end_ns = reached_ns = MAX(reached_ns, end_ns);
+    }
+    rank_step(rank, 0)->lacks_lead = rank->measures_periods;
+    share_overtaken_periods(rank);
+}
+
+/* With no GPU work a period runs from marker to marker, so the last one has no known end. */
+static void time_host_periods(RankSteps *rank)
+{
+    for (guint i = 0; i < rank->steps->len; i++) {
+        Window *period = &rank_step(rank, i)->period;
+        period->begin_ns = period->host_begin_ns;
+        period->end_ns = period->host_end_ns;
+    }
+    RankStep *last = rank_step(rank, rank->steps->len - 1);
+    last->period.end_ns = last->marker.end_ns;
+    last->is_cut_off = rank->steps->len > 1 && rank->measures_periods;
+}
+
+/* The capture may stop in mid-step, and the host may have marked steps that the GPU never ran. */
+static void flag_cut_off(RankSteps *rank)
+{
+    guint last = rank->steps->len - 1;
+    while (last > 0 && work_count(&rank_step(rank, last)->period) == 0)
+        last--;
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+    for (guint i = MIN(1, last / 2); i < last; i++) {
+        least = MIN(least, work_count(&rank_step(rank, i)->period));
+        most = MAX(most, work_count(&rank_step(rank, i)->period));
+    }
+    double count = work_count(&rank_step(rank, last)->period);
+    if (last == 0 && count == 0)
+        return;
+    if (last > 1 && (count < least * (1 - WORK_TOLERANCE) || count > most * (1 + WORK_TOLERANCE)))
+        rank_step(rank, last)->is_cut_off = true;
+    for (guint i = last + 1; i < rank->steps->len; i++)
+        rank_step(rank, i)->is_cut_off = true;
+}
+
+/* A host range, extended to the end of the work launched in it. */
+static Window window_of_range(const RankSteps *rank, int64_t start_ns, int64_t end_ns)
+{
+    Window window = {.begin_ns = start_ns + rank->skew_ns,
+                     .end_ns = end_ns + rank->skew_ns,
+                     .host_begin_ns = start_ns,
+                     .host_end_ns = end_ns,
+                     .first_work = first_work_from(rank->process, start_ns),
+                     .end_work = first_work_from(rank->process, end_ns)};
+    for (uint32_t i = window.first_work; i < window.end_work; i++)
+        window.end_ns = MAX(window.end_ns, process_work(rank->process, i)->end_ns);
+    return window;
+}
+
+/* Concurrent requests overlap, and each owns only what is launched before the next one starts. */
+static void add_marker_window(RankSteps *rank, const RankStep *step)
+{
+    const Span *marker = &step->marker;
+    int64_t launches_end_ns = marker->end_ns > marker->start_ns
+                                  ? MIN(marker->end_ns, step->period.host_end_ns)
+                                  : step->period.host_end_ns;
+    Window window = window_of_range(rank, marker->start_ns, launches_end_ns);
+    window.end_ns = MAX(window.end_ns, marker->end_ns + rank->skew_ns);
+    g_array_append_val(rank->windows, window);
+}
+
+/* A region's time leaves out its wait for earlier work, which is not its doing. */
+static void add_region_windows(const Cutter *cutter, RankSteps *rank, const RankStep *step,
+                               const int64_t *done)
+{
+    GArray *ranges = rank->process->ranges;
+    bool is_whole = !unit_is_marker(cutter->unit) && !unit_is_inferred(cutter->unit);
+    int64_t reached_ns = is_whole ? -PROFILE_MAX_TIME_NS : step->period.host_begin_ns;
+    for (size_t i = first_at_or_after(ranges, offsetof(Span, start_ns), reached_ns);
+         i < ranges->len && span_at(ranges, i)->start_ns < step->period.host_end_ns; i++) {
+        const Span *range = span_at(ranges, i);
+        if (!cutter->regions[range->name] || range->start_ns < reached_ns)
+            continue;
+        Window window = window_of_range(rank, range->start_ns, range->end_ns);
+        window.begin_ns = own_begin_ns(rank, &window, done);
+        g_array_append_val(rank->windows, window);
+        reached_ns = range->end_ns;
+    }
+}
+
+static void add_windows(const Cutter *cutter, RankSteps *rank, const int64_t *done)
+{
+    for (guint i = 0; i < rank->steps->len; i++) {
+        RankStep *step = rank_step(rank, i);
+        step->first_window = rank->windows->len;
+        if (cutter->regions)
+            add_region_windows(cutter, rank, step, done);
+        else if (cutter->measure == MEASURE_RANGE)
+            add_marker_window(rank, step);
+        else
+            g_array_append_val(rank->windows, step->period);
+        step->end_window = rank->windows->len;
+    }
+}
+
+RankSteps *rank_steps_cut(const Cutter *cutter, const Process *process)
+{
+    RankSteps *rank = g_new(RankSteps, 1);
+    *rank = (RankSteps){
+        .process = process,
+        .steps = g_array_new(FALSE, FALSE, sizeof(RankStep)),
+        .windows = g_array_new(FALSE, FALSE, sizeof(Window)),
+        .skew_ns = clock_skew_ns(process),
+        .measures_periods = !cutter->regions && cutter->measure == MEASURE_PERIOD,
+    };
+    boundaries_find(cutter, rank);
+    if (rank->steps->len == 0)
+        return rank;
+
+    g_autofree int64_t *done = done_times(rank);
+    if (process->work->len > 0) {
+        time_gpu_periods(rank, done);
+        flag_cut_off(rank);
+    } else {
+        time_host_periods(rank);
+    }
+    add_windows(cutter, rank, done);
+    return rank;
+}
+
+void rank_steps_free(RankSteps *rank)
+{
+    if (!rank)
+        return;
+    g_array_unref(rank->steps);
+    g_array_unref(rank->windows);
+    g_free(rank);
+}

@@ -1,0 +1,64 @@
+/* Cuts one rank's timeline into steps. */
+#ifndef DIFF_STEPS_RANK_STEPS_H
+#define DIFF_STEPS_RANK_STEPS_H
+
+#include "diff/steps/range_names.h"
+#include "diff/steps/unit.h"
+
+/* A stretch of measured time, and the work that belongs to it. */
+typedef struct {
+    int64_t begin_ns; /* on the GPU's clock */
+    int64_t end_ns;
+    int64_t host_begin_ns; /* while its work was launched */
+    int64_t host_end_ns;
+    uint32_t first_work;
+    uint32_t end_work;
+} Window;
+
+typedef struct {
+    Span marker;           /* for an inferred step, the instant of its anchor's launch */
+    Window period;         /* from the previous step's work being done to its own */
+    uint32_t first_window; /* what is measured: the period, the marked range or a region's ranges */
+    uint32_t end_window;
+    bool lacks_lead; /* no step went before it, so the wait between steps is missing */
+    bool is_cut_off;
+} RankStep;
+
+typedef struct {
+    const Process *process;
+    GArray *steps;   /* RankStep */
+    GArray *windows; /* Window */
+    int64_t skew_ns; /* a host time plus this is a GPU time */
+    bool measures_periods;
+    bool lacks_pops; /* each marker range lies inside the one before */
+} RankSteps;
+
+/* How a profile is to be cut: a Unit and options, with their names looked up. */
+typedef struct {
+    const Profile *profile;
+    const Unit *unit;
+    Measure measure;
+    NameGroups *groups;
+    bool *markers; /* selections, as range_names.h makes them */
+    bool *regions;
+} Cutter;
+
+void cutter_init(Cutter *cutter, const Profile *profile, const Unit *unit,
+                 const StepOptions *options);
+void cutter_clear(Cutter *cutter);
+
+/* A rank without the marker or anchor gets no steps. */
+RankSteps *rank_steps_cut(const Cutter *cutter, const Process *process);
+void rank_steps_free(RankSteps *rank);
+
+static inline RankStep *rank_step(const RankSteps *rank, size_t index)
+{
+    return &g_array_index(rank->steps, RankStep, index);
+}
+
+static inline Window *rank_window(const RankSteps *rank, size_t index)
+{
+    return &g_array_index(rank->windows, Window, index);
+}
+
+#endif

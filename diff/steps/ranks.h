@@ -1,0 +1,38 @@
+/* Which processes of a Profile are ranks, and what their work is for. */
+#ifndef DIFF_STEPS_RANKS_H
+#define DIFF_STEPS_RANKS_H
+
+#include "diff/profile.h"
+
+/* The first three are in order of precedence: time that two of them share goes to the earlier. */
+typedef enum {
+    CATEGORY_COMPUTE,
+    CATEGORY_COMMUNICATION,
+    CATEGORY_COPIES,
+    CATEGORY_LAUNCH_OVERHEAD,
+    CATEGORY_IDLE,
+    CATEGORY_COUNT
+} Category;
+
+extern const char *const category_names[CATEGORY_COUNT + 1];
+
+/* "AllReduce" and the like for a communication kernel, else NULL. */
+const char *collective_kind(const char *kernel_name);
+
+/* The Category of each of the profile's operations. */
+uint8_t *operation_categories(const Profile *profile);
+
+/*
+ * The processes, borrowed, that do a real share of the GPU work; data loaders and launchers are
+ * left out. With no GPU work in the capture, every process that has NVTX ranges.
+ */
+GPtrArray *ranks_of(const Profile *profile);
+
+/* Element i is the GPU time of the process's first i pieces of work; there is one more than work.
+ */
+double *cumulative_gpu_ns(const Process *process);
+
+/* The index of the first work launched at or after this time. */
+uint32_t first_work_from(const Process *process, int64_t time_ns);
+
+#endif

@@ -1,0 +1,276 @@
+#include "diff/steps/regions.h"
+
+#include "diff/order.h"
+#include "diff/steps/ledger.h"
+
+/* Deeper ranges count as their ancestor at this depth. */
+#define MAX_DEPTH 12
+
+typedef struct {
+    int64_t key; /* parent << 32 | label */
+    RegionId id;
+    char *path;
+    const char *title;
+    bool is_operator;
+} Region;
+
+/* From this moment on a thread is in this region, or this call. */
+typedef struct {
+    int64_t start_ns;
+    uint32_t value;
+} Change;
+
+typedef struct {
+    int64_t end_ns;
+    RegionId region;
+} Open;
+
+typedef struct {
+    GArray *regions; /* Change, by start */
+    GArray *calls;   /* Change, by start */
+    Open open[MAX_DEPTH];
+    size_t depth;
+} Thread;
+
+struct Regions {
+    const StepTable *table;
+    Names *labels;
+    NameId *label_of;     /* by the profile's NameId */
+    GPtrArray *all;       /* Region, by id */
+    GHashTable *by_key;   /* key -> Region */
+    GHashTable **threads; /* for each rank, once needed: number -> Thread */
+    RegionId marker;
+};
+
+static void region_free(gpointer data)
+{
+    g_free(((Region *)data)->path);
+    g_free(data);
+}
+
+static void thread_free(gpointer data)
+{
+    Thread *thread = data;
+    g_array_unref(thread->regions);
+    g_array_unref(thread->calls);
+    g_free(thread);
+}
+
+static const Region *region_of(const Regions *regions, RegionId id)
+{
+    return g_ptr_array_index(regions->all, id);
+}
+
+/* The step itself is the root, so the marker's children are at the top of the tree. */
+static RegionId child_of(Regions *regions, RegionId parent, NameId label, bool is_operator)
+{
+    parent = parent == regions->marker ? REGION_OUTSIDE : parent;
+    int64_t key = (int64_t)parent << 32 | label;
+    Region *region = g_hash_table_lookup(regions->by_key, &key);
+    if (region)
+        return region->id;
+
+    const char *name = names_text(regions->labels, label);
+    const Region *above = parent == REGION_OUTSIDE ? NULL : region_of(regions, parent);
+    region = g_new(Region, 1);
+    *region = (Region){
+        .key = key,
+        .id = regions->all->len,
+        .path = above ? g_strconcat(above->path, REGION_SEPARATOR, name, NULL) : g_strdup(name),
+        .title = above && is_operator ? above->title : name,
+        .is_operator = is_operator,
+    };
+    g_ptr_array_add(regions->all, region);
+    g_hash_table_insert(regions->by_key, &region->key, region);
+    return region->id;
+}
+
+static guint key_hash(gconstpointer key)
+{
+    uint64_t value = *(const uint64_t *)key;
+    return (guint)(value >> 32) * 65599 + (guint)value;
+}
+
+/*
+ * A number that counts up, as in "batch 17", is folded away. One that comes back in every step,
+ * as in "layer 3", tells regions apart and stays.
+ */
+static void choose_labels(Regions *regions)
+{
+    const Cutter *cutter = &regions->table->cutter;
+    const Names *names = cutter->profile->names;
+    g_autofree uint32_t *uses = g_new0(uint32_t, names_count(names));
+    g_autofree uint32_t *group_uses = g_new0(uint32_t, names_count(cutter->groups->folded));
+    g_autofree uint32_t *group_names = g_new0(uint32_t, names_count(cutter->groups->folded));
+    const GArray *ranges = table_rank(regions->table, 0)->steps->process->ranges;
+    for (guint i = 0; i < ranges->len; i++) {
+        NameId name = span_at(ranges, i)->name;
+        group_uses[cutter->groups->group[name]]++;
+        group_names[cutter->groups->group[name]] += uses[name]++ == 0;
+    }
+    for (NameId name = 0; name < names_count(names); name++) {
+        NameId group = cutter->groups->group[name];
+        bool counts_up = group_names[group] > 1 && group_uses[group] < 2 * group_names[group];
+        regions->label_of[name] =
+            names_intern(regions->labels, counts_up ? names_text(cutter->groups->folded, group)
+                                                    : names_text(names, name));
+    }
+}
+
+Regions *regions_new(const StepTable *table)
+{
+    Regions *regions = g_new(Regions, 1);
+    *regions = (Regions){
+        .table = table,
+        .labels = names_new(),
+        .label_of = g_new0(NameId, names_count(table->cutter.profile->names)),
+        .all = g_ptr_array_new_with_free_func(region_free),
+        .by_key = g_hash_table_new(key_hash, g_int64_equal),
+        .threads = g_new0(GHashTable *, table->ranks->len),
+    };
+    choose_labels(regions);
+    const Unit *unit = table->cutter.unit;
+    const Span *marker = &rank_step(table_rank(table, 0)->steps, 0)->marker;
+    bool has_marker_ranges = unit_is_marker(unit) && marker->end_ns > marker->start_ns;
+    const char *outside = has_marker_ranges ? REGION_BETWEEN_STEPS : REGION_NO_RANGE;
+    child_of(regions, REGION_OUTSIDE, names_intern(regions->labels, outside), false);
+    if (has_marker_ranges)
+        regions->marker =
+            child_of(regions, REGION_OUTSIDE, names_intern(regions->labels, unit->label), false);
+    return regions;
+}
+
+void regions_free(Regions *regions)
+{
+    if (!regions)
+        return;
+    for (guint i = 0; i < regions->table->ranks->len; i++)
+        if (regions->threads[i])
+            g_hash_table_unref(regions->threads[i]);
+    g_free(regions->threads);
+    g_hash_table_unref(regions->by_key);
+    g_ptr_array_unref(regions->all);
+    g_free(regions->label_of);
+    names_free(regions->labels);
+    g_free(regions);
+}
+
+static Thread *thread_of(GHashTable *threads, uint32_t number)
+{
+    Thread *thread = g_hash_table_lookup(threads, GUINT_TO_POINTER(number));
+    if (!thread) {
+        thread = g_new0(Thread, 1);
+        thread->regions = g_array_new(FALSE, FALSE, sizeof(Change));
+        thread->calls = g_array_new(FALSE, FALSE, sizeof(Change));
+        g_hash_table_insert(threads, GUINT_TO_POINTER(number), thread);
+    }
+    return thread;
+}
+
+static void add_change(GArray *changes, int64_t start_ns, uint32_t value)
+{
+    if (changes->len > 0)
+        start_ns = MAX(start_ns, g_array_index(changes, Change, changes->len - 1).start_ns);
+    Change change = {start_ns, value};
+    g_array_append_val(changes, change);
+}
+
+static RegionId innermost(const Thread *thread)
+{
+    return thread->depth ? thread->open[thread->depth - 1].region : REGION_OUTSIDE;
+}
+
+static void close_until(Thread *thread, int64_t time_ns)
+{
+    while (thread->depth > 0 && thread->open[thread->depth - 1].end_ns <= time_ns) {
+        thread->depth--;
+        add_change(thread->regions, thread->open[thread->depth].end_ns, innermost(thread));
+    }
+}
+
+/* An epoch, or a range that lacks its pop, says nothing about where a step's time goes. */
+static bool spans_steps(const RankSteps *rank, const Span *range)
+{
+    size_t next =
+        first_at_or_after(rank->steps, offsetof(RankStep, marker.start_ns), range->start_ns);
+    return next + 1 < rank->steps->len &&
+           rank_step(rank, next + 1)->marker.start_ns < range->end_ns;
+}
+
+/* An operator's inner operators are PyTorch's business, and count as the outer one. */
+static void open_range(Regions *regions, const RankSteps *rank, Thread *thread, const Span *range)
+{
+    close_until(thread, range->start_ns);
+    RegionId parent = innermost(thread);
+    if (thread->depth == MAX_DEPTH || region_of(regions, parent)->is_operator ||
+        range->end_ns == range->start_ns || spans_steps(rank, range))
+        return;
+    const bool *markers = regions->table->cutter.markers;
+    bool is_marker = markers && markers[range->name] && parent == REGION_OUTSIDE;
+    RegionId region = is_marker ? regions->marker
+                                : child_of(regions, parent, regions->label_of[range->name],
+                                           range->kind == SPAN_OPERATOR);
+    thread->open[thread->depth++] = (Open){range->end_ns, region};
+    add_change(thread->regions, range->start_ns, region);
+}
+
+static void close_thread(gpointer number, gpointer thread, gpointer unused)
+{
+    (void)number;
+    (void)unused;
+    close_until(thread, INT64_MAX);
+}
+
+static GHashTable *index_rank(Regions *regions, const RankSteps *rank)
+{
+    GHashTable *threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
+    const Process *process = rank->process;
+    for (guint i = 0; i < process->ranges->len; i++) {
+        const Span *range = span_at(process->ranges, i);
+        open_range(regions, rank, thread_of(threads, range->thread), range);
+    }
+    g_hash_table_foreach(threads, close_thread, NULL);
+    for (guint i = 0; i < process->calls->len; i++) {
+        const Span *call = span_at(process->calls, i);
+        GArray *calls = thread_of(threads, call->thread)->calls;
+        add_change(calls, call->start_ns, call->name);
+        add_change(calls, call->end_ns, NAME_NONE);
+    }
+    return threads;
+}
+
+/* Brings *until_ns forward to the next change. */
+static uint32_t value_at(GArray *changes, int64_t time_ns, int64_t *until_ns)
+{
+    size_t next = first_at_or_after(changes, offsetof(Change, start_ns), time_ns + 1);
+    if (next < changes->len)
+        *until_ns = MIN(*until_ns, g_array_index(changes, Change, next).start_ns);
+    return next > 0 ? g_array_index(changes, Change, next - 1).value : 0;
+}
+
+HostState regions_at(Regions *regions, size_t rank, uint32_t thread, int64_t time_ns)
+{
+    const RankSteps *steps = table_rank(regions->table, rank)->steps;
+    if (!regions->threads[rank])
+        regions->threads[rank] = index_rank(regions, steps);
+
+    HostState state = {.until_ns = INT64_MAX};
+    uint32_t numbers[] = {thread, rank_step(steps, steps->steps->len - 1)->marker.thread};
+    for (size_t i = 0; i < G_N_ELEMENTS(numbers) && state.region == REGION_OUTSIDE; i++) {
+        Thread *own = thread_of(regions->threads[rank], numbers[i]);
+        state.region = value_at(own->regions, time_ns, &state.until_ns);
+        if (state.call == NAME_NONE)
+            state.call = value_at(own->calls, time_ns, &state.until_ns);
+    }
+    return state;
+}
+
+const char *regions_path(const Regions *regions, RegionId region)
+{
+    return region_of(regions, region)->path;
+}
+
+const char *regions_title(const Regions *regions, RegionId region)
+{
+    return region_of(regions, region)->title;
+}

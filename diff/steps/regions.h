@@ -1,0 +1,33 @@
+/* Answers, for any moment on any host thread, which NVTX region and CUDA call it was in. */
+#ifndef DIFF_STEPS_REGIONS_H
+#define DIFF_STEPS_REGIONS_H
+
+#include "diff/steps/step_table.h"
+
+/* A place in the tree of ranges, the same for every rank and every step. */
+typedef uint32_t RegionId;
+
+#define REGION_OUTSIDE ((RegionId)0)
+
+typedef struct Regions Regions;
+
+Regions *regions_new(const StepTable *table);
+void regions_free(Regions *regions);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Regions, regions_free)
+
+typedef struct {
+    RegionId region;
+    NameId call;      /* a long or blocking CUDA call, or NAME_NONE */
+    int64_t until_ns; /* both hold at least until then */
+} HostState;
+
+/* A thread that is in no range, as autograd's often is, works for the thread that marks steps. */
+HostState regions_at(Regions *regions, size_t rank, uint32_t thread, int64_t time_ns);
+
+/* The names from the top of the tree down, with REGION_SEPARATOR between them. */
+const char *regions_path(const Regions *regions, RegionId region);
+
+/* The name that a user knows it by: the innermost that is not an operator's, if there is one. */
+const char *regions_title(const Regions *regions, RegionId region);
+
+#endif

@@ -1,0 +1,126 @@
+#include "diff/steps/step_table.h"
+
+#include "diff/steps/kinds.h"
+#include "diff/steps/warmup.h"
+
+const char *const step_status_names[] = {"used", "warmup", "cut_off", "skipped", NULL};
+
+static void clear_rank(gpointer data)
+{
+    Rank *rank = data;
+    timeline_free(rank->timeline);
+    rank_steps_free(rank->steps);
+    g_array_unref(rank->splits);
+}
+
+static void add_rank(StepTable *table, RankSteps *steps, uint32_t number)
+{
+    Rank rank = {steps, timeline_new(steps, table->categories),
+                 g_array_sized_new(FALSE, FALSE, sizeof(Split), steps->steps->len), number};
+    for (guint i = 0; i < steps->steps->len; i++) {
+        Split split = timeline_split(rank.timeline, i, NULL);
+        g_array_append_val(rank.splits, split);
+    }
+    g_array_append_val(table->ranks, rank);
+}
+
+/* With no GPU work, a process that lacks the marker is a helper and not a rank. */
+static void add_ranks(StepTable *table)
+{
+    g_autoptr(GPtrArray) processes = ranks_of(table->cutter.profile);
+    for (guint i = 0; i < processes->len; i++) {
+        const Process *process = g_ptr_array_index(processes, i);
+        RankSteps *steps = rank_steps_cut(&table->cutter, process);
+        if (steps->steps->len > 0) {
+            add_rank(table, steps, table->ranks->len + table->unmarked_ranks);
+        } else {
+            table->unmarked_ranks += process->work->len > 0;
+            rank_steps_free(steps);
+        }
+    }
+}
+
+/*
+ * A collective ends on all ranks at once, so ranks that come early wait inside it. The rank with
+ * the most time outside communication came last, and its timeline explains the step.
+ */
+static Step merge_ranks(const StepTable *table, size_t index)
+{
+    Step step = {.status = STEP_USED};
+    int64_t most_own_ns = -1;
+    for (guint r = 0; r < table->ranks->len; r++) {
+        const Rank *rank = table_rank(table, r);
+        if (index >= rank->splits->len || rank_step(rank->steps, index)->is_cut_off)
+            step.status = STEP_CUT_OFF;
+        if (index >= rank->splits->len)
+            continue;
+        const Split *split = &g_array_index(rank->splits, Split, index);
+        int64_t own_ns = split_total_ns(split) - split->ns[CATEGORY_COMMUNICATION];
+        step.time_ns = MAX(step.time_ns, split_total_ns(split));
+        if (own_ns > most_own_ns) {
+            most_own_ns = own_ns;
+            step.rank = r;
+            step.split = *split;
+        }
+    }
+    step.split.ns[CATEGORY_COMMUNICATION] += step.time_ns - split_total_ns(&step.split);
+    if (step.time_ns == 0 && step.status == STEP_USED)
+        step.status = STEP_SKIPPED;
+    return step;
+}
+
+static void add_steps(StepTable *table)
+{
+    guint count = 0;
+    for (guint r = 0; r < table->ranks->len; r++)
+        count = MAX(count, table_rank(table, r)->splits->len);
+    for (guint i = 0; i < count; i++) {
+        Step step = merge_ranks(table, i);
+        g_array_append_val(table->steps, step);
+    }
+}
+
+static bool use_only(StepTable *table, int64_t iteration, GError **error)
+{
+    if (iteration >= table->steps->len)
+        return fail(error, "it has no step %" G_GINT64_FORMAT ". Give --iteration 0 to %u",
+                    iteration, table->steps->len - 1);
+    for (guint i = 0; i < table->steps->len; i++) {
+        Step *step = table_step(table, i);
+        step->status = i == iteration && step->time_ns > 0 ? STEP_USED : STEP_SKIPPED;
+    }
+    return true;
+}
+
+StepTable *step_table_new(const Profile *profile, const Unit *unit, const StepOptions *options,
+                          GError **error)
+{
+    g_autoptr(StepTable) table = g_new0(StepTable, 1);
+    cutter_init(&table->cutter, profile, unit, options);
+    table->categories = operation_categories(profile);
+    table->ranks = g_array_new(FALSE, FALSE, sizeof(Rank));
+    table->steps = g_array_new(FALSE, FALSE, sizeof(Step));
+    g_array_set_clear_func(table->ranks, clear_rank);
+    add_ranks(table);
+    add_steps(table);
+    if (table->steps->len == 0)
+        return g_steal_pointer(&table);
+
+    kinds_sign_steps(table);
+    if (options->iteration < 0)
+        warmup_flag(table);
+    else if (!use_only(table, options->iteration, error))
+        return NULL;
+    return g_steal_pointer(&table);
+}
+
+void step_table_free(StepTable *table)
+{
+    if (!table)
+        return;
+    g_array_unref(table->ranks);
+    g_array_unref(table->steps);
+    g_free(table->categories);
+    cutter_clear(&table->cutter);
+    g_free(table);
+}

@@ -1,0 +1,288 @@
+#include "diff/steps/unit.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "diff/order.h"
+#include "diff/parallel.h"
+#include "diff/steps/loops.h"
+#include "diff/steps/markers.h"
+#include "diff/steps/range_names.h"
+
+#define LISTED_CANDIDATES 8
+
+/* A loop that runs fewer times leaves too few steps for an interval, so an inner one is better. */
+#define MIN_PREFERRED_PERIODS 4
+
+/* Captures whose launches differ by more than this are not one sample of the same work. */
+#define SAME_WORK_TOLERANCE 0.1
+
+const char *const measure_names[] = {"period", "range", NULL};
+
+static const char *const unit_kind_names[] = {
+    "whole", "found_marker", "given_marker", "anchor", "short_anchor", "not_in_common", NULL};
+
+const Layout unit_layout =
+    LAYOUT(Unit, FIELD_AMONG(Unit, kind, unit_kind_names), FIELD(Unit, name, TEXT),
+           FIELD(Unit, label, TEXT), FIELD(Unit, stride, INTEGER));
+
+/* What was found in each capture: MarkerCandidates or Anchors, and their indices by name. */
+typedef struct {
+    const Subject *subjects;
+    size_t count;
+    UnitKind kind;
+    GArray **found;
+    GHashTable **by_name;
+} Search;
+
+static bool search_one(void *context, size_t index, GError **error)
+{
+    (void)error;
+    Search *search = context;
+    const Profile *profile = search->subjects[index].profile;
+    bool for_marker = search->kind == UNIT_FOUND_MARKER;
+    GArray *found =
+        for_marker ? markers_of(profile) : loops_find(profile, search->kind == UNIT_SHORT_ANCHOR);
+    search->found[index] = found;
+    search->by_name[index] = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < found->len; i++) {
+        if (for_marker) {
+            MarkerCandidate *marker = &g_array_index(found, MarkerCandidate, i);
+            g_hash_table_insert(search->by_name[index], fold_numbers(marker->name), marker);
+        } else {
+            Anchor *anchor = &g_array_index(found, Anchor, i);
+            g_hash_table_insert(search->by_name[index], g_strdup(anchor->name), anchor);
+        }
+    }
+    return true;
+}
+
+static Search search_all(const Subject *subjects, size_t count, UnitKind kind)
+{
+    Search search = {subjects, count, kind, g_new0(GArray *, count), g_new0(GHashTable *, count)};
+    parallel_for(count, search_one, &search, NULL);
+    return search;
+}
+
+static void search_clear(Search *search)
+{
+    for (size_t i = 0; i < search->count; i++) {
+        g_hash_table_unref(search->by_name[i]);
+        g_array_unref(search->found[i]);
+    }
+    g_free(search->found);
+    g_free(search->by_name);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Search, search_clear)
+
+static void set_units(Unit *units, size_t count, UnitKind kind, const char *name)
+{
+    for (size_t i = 0; i < count; i++) {
+        units[i].kind = kind;
+        units[i].name = g_strdup(name);
+    }
+}
+
+/* In how many captures the name is usable as a marker; 0 unless every one of them has it. */
+static size_t usable_in(const Search *search, const char *name)
+{
+    g_autofree char *folded = fold_numbers(name);
+    size_t usable = 0;
+    for (size_t i = 0; i < search->count; i++) {
+        const MarkerCandidate *marker = g_hash_table_lookup(search->by_name[i], folded);
+        if (!marker)
+            return 0;
+        usable += marker->usable;
+    }
+    return usable;
+}
+
+/* The first capture's order decides, so that a candidate cannot choose how it is measured. */
+static bool choose_marker(const Subject *subjects, size_t count, Unit *units, bool *any_loop)
+{
+    g_auto(Search) search = search_all(subjects, count, UNIT_FOUND_MARKER);
+    for (size_t i = 0; i < count; i++)
+        if (search.found[i]->len > 0 && g_array_index(search.found[i], MarkerCandidate, 0).usable)
+            *any_loop = true;
+
+    const char *best = NULL;
+    size_t best_usable = 0;
+    for (guint i = 0; i < search.found[0]->len && best_usable < count; i++) {
+        const char *name = g_array_index(search.found[0], MarkerCandidate, i).name;
+        size_t usable = usable_in(&search, name);
+        if (usable > best_usable) {
+            best = name;
+            best_usable = usable;
+        }
+    }
+    if (best)
+        set_units(units, count, UNIT_FOUND_MARKER, best);
+    return best != NULL;
+}
+
+/* An anchor at its worst over the captures; no periods if one of them lacks it. */
+static Anchor common_anchor(const Search *search, const Anchor *first)
+{
+    Anchor common = *first;
+    for (size_t i = 1; i < search->count; i++) {
+        const Anchor *other = g_hash_table_lookup(search->by_name[i], first->name);
+        common.periods = other ? MIN(common.periods, other->periods) : 0;
+        common.stride = other ? MAX(common.stride, other->stride) : 0;
+    }
+    return common;
+}
+
+/*
+ * Of kernels that run once a period, the outermost loop's is best. A stride can be any multiple
+ * of the true period, so among strided anchors the shortest period is.
+ */
+static bool is_better_anchor(const Anchor *a, const Anchor *b)
+{
+    bool a_enough = a->periods >= MIN_PREFERRED_PERIODS;
+    bool b_enough = b->periods >= MIN_PREFERRED_PERIODS;
+    int longer = ORDER(a->work_per_period, b->work_per_period);
+    int orders[] = {ORDER(a_enough, b_enough), ORDER(a->stride == 1, b->stride == 1),
+                    a->stride == 1 ? longer : -longer, ORDER(a->periods, b->periods),
+                    ORDER(b->from_share, a->from_share)};
+    for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
+        if (orders[i] != 0)
+            return orders[i] > 0;
+    return false;
+}
+
+static bool choose_anchor(const Subject *subjects, size_t count, UnitKind kind, Unit *units,
+                          bool *any_loop)
+{
+    g_auto(Search) search = search_all(subjects, count, kind);
+    for (size_t i = 0; i < count; i++)
+        *any_loop = *any_loop || search.found[i]->len > 0;
+
+    Anchor best = {0};
+    for (guint i = 0; i < search.found[0]->len; i++) {
+        Anchor common = common_anchor(&search, &g_array_index(search.found[0], Anchor, i));
+        if (common.periods > 0 && (!best.name || is_better_anchor(&common, &best)))
+            best = common;
+    }
+    if (!best.name)
+        return false;
+    set_units(units, count, kind, best.name);
+    for (size_t i = 0; i < count; i++)
+        units[i].stride =
+            ((const Anchor *)g_hash_table_lookup(search.by_name[i], best.name))->stride;
+    return true;
+}
+
+static bool launch_counts_agree(const Subject *subjects, size_t count)
+{
+    double least = INFINITY;
+    double most = 0;
+    for (size_t i = 0; i < count; i++) {
+        double launches = 0;
+        for (guint p = 0; p < subjects[i].profile->processes->len; p++)
+            launches += profile_process(subjects[i].profile, p)->work->len;
+        least = MIN(least, launches);
+        most = MAX(most, launches);
+    }
+    return most > 0 && most - least <= SAME_WORK_TOLERANCE * most;
+}
+
+static void find_units(const Subject *subjects, size_t count, Unit *units)
+{
+    bool any_loop = false;
+    if (choose_marker(subjects, count, units, &any_loop) ||
+        choose_anchor(subjects, count, UNIT_ANCHOR, units, &any_loop) ||
+        choose_anchor(subjects, count, UNIT_SHORT_ANCHOR, units, &any_loop))
+        return;
+    bool is_one_sample = !any_loop || launch_counts_agree(subjects, count);
+    set_units(units, count, is_one_sample ? UNIT_WHOLE : UNIT_NOT_IN_COMMON, NULL);
+}
+
+static bool no_such_range(const Subject *subject, const char *option, const char *pattern,
+                          GError **error)
+{
+    g_autoptr(GArray) candidates = markers_of(subject->profile);
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < MIN(candidates->len, LISTED_CANDIDATES); i++) {
+        const MarkerCandidate *candidate = &g_array_index(candidates, MarkerCandidate, i);
+        g_string_append_printf(list, "%s'%.80s' (%" G_GINT64_FORMAT " times)", i ? ", " : "",
+                               candidate->name, candidate->count);
+    }
+    if (candidates->len == 0)
+        return fail(error,
+                    "%s: %s '%s' matches nothing: the capture has no NVTX range of the job's own. "
+                    "Capture with `-t cuda,nvtx`, or leave the option out",
+                    subject->path, option, pattern);
+    return fail(error, "%s: %s '%s' matches no NVTX range. Candidates: %s", subject->path, option,
+                pattern, list->str);
+}
+
+/* A capture with no events has a defect of its own to report, which says more than this error. */
+static bool check_pattern(const Subject *subject, const char *option, const char *pattern,
+                          bool with_operators, GError **error)
+{
+    g_autofree bool *selected = select_by_pattern(subject->profile, pattern, with_operators);
+    return selected || subject->profile->processes->len == 0 ||
+           no_such_range(subject, option, pattern, error);
+}
+
+static bool give_units(const Subject *subjects, size_t count, const char *option,
+                       const char *pattern, Unit *units, GError **error)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!check_pattern(&subjects[i], option, pattern, false, error))
+            return false;
+    set_units(units, count, UNIT_GIVEN_MARKER, pattern);
+    return true;
+}
+
+static bool choose_renamed(const Subject *subjects, size_t count, const StepOptions *options,
+                           Unit *units, GError **error)
+{
+    size_t baselines = 0;
+    while (baselines < count && subjects[baselines].is_baseline)
+        baselines++;
+    if (!give_units(subjects, baselines, "--baseline-marker", options->baseline_marker, units,
+                    error))
+        return false;
+    subjects += baselines;
+    units += baselines;
+    count -= baselines;
+    if (options->marker)
+        return give_units(subjects, count, "--marker", options->marker, units, error);
+    bool any_loop = false;
+    return count == 0 || choose_marker(subjects, count, units, &any_loop) ||
+           fail(error, "%s: no step marker was found to match --baseline-marker. Give --marker too",
+                subjects[0].path);
+}
+
+static bool choose(const Subject *subjects, size_t count, const StepOptions *options, Unit *units,
+                   GError **error)
+{
+    if (options->baseline_marker)
+        return choose_renamed(subjects, count, options, units, error);
+    if (options->marker)
+        return give_units(subjects, count, "--marker", options->marker, units, error);
+    find_units(subjects, count, units);
+    return true;
+}
+
+bool units_choose(const Subject *subjects, size_t count, const StepOptions *options, Unit *units,
+                  GError **error)
+{
+    if (!choose(subjects, count, options, units, error))
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        if (options->region &&
+            !check_pattern(&subjects[i], "--region", options->region, true, error))
+            return false;
+        if (options->measure == MEASURE_RANGE && !unit_is_marker(&units[i]) &&
+            subjects[i].profile->processes->len > 0)
+            return fail(error,
+                        "%s: --measure range needs an NVTX step marker that every capture has. "
+                        "Name one with --marker; `stepgate inspect` lists the candidates",
+                        subjects[i].path);
+        units[i].label = g_strdup(units[count - 1].name);
+    }
+    return true;
+}

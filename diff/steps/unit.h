@@ -1,0 +1,64 @@
+/* Chooses what counts as one step, the same for every capture of a comparison. */
+#ifndef DIFF_STEPS_UNIT_H
+#define DIFF_STEPS_UNIT_H
+
+#include "diff/fields.h"
+#include "diff/profile.h"
+
+typedef enum {
+    MEASURE_PERIOD,
+    MEASURE_RANGE
+} Measure;
+
+extern const char *const measure_names[];
+
+typedef struct {
+    const char *marker;          /* NULL: find one */
+    const char *baseline_marker; /* NULL: the same as `marker` */
+    const char *region;          /* NULL: the whole step */
+    Measure measure;
+    int64_t iteration; /* the only step to use, from 0; negative: all */
+} StepOptions;
+
+typedef enum {
+    UNIT_WHOLE,         /* no loop: the capture is a single sample */
+    UNIT_FOUND_MARKER,  /* `name` is a range's, numbers folded */
+    UNIT_GIVEN_MARKER,  /* `name` is the user's pattern */
+    UNIT_ANCHOR,        /* `name` is a kernel's */
+    UNIT_SHORT_ANCHOR,  /* `name` is a kernel's short name */
+    UNIT_NOT_IN_COMMON, /* the captures loop, but over different things; measured as a whole */
+} UnitKind;
+
+typedef struct {
+    UnitKind kind;
+    char *name;
+    char *label;    /* the candidate's name for the marker, which the baseline's may not be */
+    int64_t stride; /* launches of the anchor in a step */
+} Unit;
+
+extern const Layout unit_layout;
+
+typedef struct {
+    const Profile *profile;
+    const char *path; /* as the user gave it */
+    bool is_baseline;
+} Subject;
+
+/*
+ * Fills an initialised Unit for each subject; candidates come after baselines. It fails only when
+ * an option does not fit a capture.
+ */
+bool units_choose(const Subject *subjects, size_t count, const StepOptions *options, Unit *units,
+                  GError **error);
+
+static inline bool unit_is_marker(const Unit *unit)
+{
+    return unit->kind == UNIT_FOUND_MARKER || unit->kind == UNIT_GIVEN_MARKER;
+}
+
+static inline bool unit_is_inferred(const Unit *unit)
+{
+    return unit->kind == UNIT_ANCHOR || unit->kind == UNIT_SHORT_ANCHOR;
+}
+
+#endif
