@@ -1,0 +1,128 @@
+#include "diff/compare/comparability.h"
+
+#include <inttypes.h>
+
+#include "diff/steps/facts.h"
+
+static char *hardware_obstacle(const CaptureFacts *a, const CaptureFacts *b)
+{
+    if (!gpu_models_match(a->gpu, b->gpu))
+        return g_strdup_printf("%s ran on %s, but %s on %s. Capture both on one GPU model", a->path,
+                               a->gpu, b->path, b->gpu);
+    if ((a->gpus == 0) != (b->gpus == 0))
+        return g_strdup_printf("%s has no GPU work, but %s has. Capture both with `-t cuda,nvtx`",
+                               (a->gpus ? b : a)->path, (a->gpus ? a : b)->path);
+    if (a->ranks != b->ranks || a->gpus != b->gpus)
+        return g_strdup_printf("a rank or GPU is missing: %s has %" PRId64 " ranks on %" PRId64
+                               " GPUs, but %s has %" PRId64 " on %" PRId64
+                               ". Capture every rank, or choose one with --gpu",
+                               a->path, a->ranks, a->gpus, b->path, b->ranks, b->gpus);
+    return NULL;
+}
+
+static char *find_obstacle(Sides sides)
+{
+    for (size_t i = 0; i < sides.count; i++)
+        if (sides.digests[i]->defect)
+            return g_strdup_printf("%s: %s", sides.digests[i]->capture.path,
+                                   sides.digests[i]->defect);
+    for (size_t i = 1; i < sides.count; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            const Digest *a = sides.digests[earlier];
+            const Digest *b = sides.digests[i];
+            char *obstacle = hardware_obstacle(&a->capture, &b->capture);
+            if (obstacle)
+                return obstacle;
+            if ((a->kernels->len == 0) != (b->kernels->len == 0))
+                return g_strdup_printf("%s has no kernels. Check that the job ran to its end",
+                                       (a->kernels->len ? b : a)->capture.path);
+        }
+    }
+    if (sides.digests[0]->unit.kind == UNIT_NOT_IN_COMMON)
+        return g_strdup("the captures have no step marker and no repeating kernel in common. Put "
+                        "one NVTX range around each step, or name the markers with --marker and "
+                        "--baseline-marker");
+    return NULL;
+}
+
+static size_t captures_warning_of(Sides sides, size_t from, size_t to, const char *warning)
+{
+    size_t count = 0;
+    for (size_t i = from; i < to; i++)
+        count += g_ptr_array_find_with_equal_func(sides.digests[i]->warnings, warning, g_str_equal,
+                                                  NULL);
+    return count;
+}
+
+/* A warning that a whole side shares, or both do, is given once. */
+static void pass_on_warning(Comparison *comparison, Sides sides, size_t index, const char *warning)
+{
+    bool is_baseline = index < sides.baselines;
+    size_t from = is_baseline ? 0 : sides.baselines;
+    size_t to = is_baseline ? sides.baselines : sides.count;
+    if (captures_warning_of(sides, 0, sides.count, warning) == sides.count) {
+        if (index == 0)
+            comparison_warn(comparison, "both sides: %s", warning);
+    } else if (captures_warning_of(sides, from, to, warning) == to - from) {
+        if (index == from)
+            comparison_warn(comparison, "%s: %s", is_baseline ? "before" : "after", warning);
+    } else {
+        comparison_warn(comparison, "%s: %s", sides.digests[index]->capture.path, warning);
+    }
+}
+
+static void warn_of_copies(Comparison *comparison, Sides sides)
+{
+    for (size_t i = 1; i < sides.count; i++) {
+        for (size_t earlier = 0; earlier < i; earlier++) {
+            const CaptureFacts *a = &sides.digests[earlier]->capture;
+            const CaptureFacts *b = &sides.digests[i]->capture;
+            if (g_strcmp0(a->profile_id, b->profile_id) == 0) {
+                comparison_warn(comparison, "%s and %s are the same capture. Is one a stale copy?",
+                                a->path, b->path);
+                return;
+            }
+        }
+    }
+}
+
+static void warn_if_different(Comparison *comparison, const char *what, const char *before,
+                              const char *after)
+{
+    if (before && after && !g_str_equal(before, after))
+        comparison_warn(comparison, "the %s differs: %s before, %s after", what, before, after);
+}
+
+static double confidence(Comparison *comparison)
+{
+    static const double by_source[] = {
+        [SOURCE_MARKER] = 1, [SOURCE_INFERRED] = 0.8, [SOURCE_NONE] = 0.5};
+    bool is_gpu_unknown =
+        comparison->after.gpus > 0 && !(comparison->before.gpu && comparison->after.gpu);
+    if (is_gpu_unknown)
+        comparison_warn(comparison,
+                        "a capture does not name its GPU, so the hardware is taken to be "
+                        "the same");
+    return by_source[comparison->steps.definition.source] - (is_gpu_unknown ? 0.1 : 0);
+}
+
+bool comparability_check(Comparison *comparison, Sides sides)
+{
+    for (size_t i = 0; i < sides.count; i++)
+        for (guint w = 0; w < sides.digests[i]->warnings->len; w++)
+            pass_on_warning(comparison, sides, i, g_ptr_array_index(sides.digests[i]->warnings, w));
+
+    comparison->advice = find_obstacle(sides);
+    if (comparison->advice) {
+        comparison->verdict = VERDICT_INCONCLUSIVE;
+        comparison->reason = REASON_NOT_COMPARABLE;
+        return false;
+    }
+    warn_of_copies(comparison, sides);
+    warn_if_different(comparison, "driver", comparison->before.driver_version,
+                      comparison->after.driver_version);
+    warn_if_different(comparison, "export schema", comparison->before.schema_version,
+                      comparison->after.schema_version);
+    comparison->comparability_confidence = confidence(comparison);
+    return true;
+}

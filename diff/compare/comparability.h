@@ -1,0 +1,10 @@
+/* Whether two sides measured the same job on the same hardware. */
+#ifndef DIFF_COMPARE_COMPARABILITY_H
+#define DIFF_COMPARE_COMPARABILITY_H
+
+#include "diff/compare/compare.h"
+
+/* Adds the warnings and the confidence. On false, the verdict is set and the advice says why. */
+bool comparability_check(Comparison *comparison, Sides sides);
+
+#endif

@@ -1,0 +1,106 @@
+#include "diff/compare/compare.h"
+
+#include "diff/compare/attribution.h"
+#include "diff/compare/cause.h"
+#include "diff/compare/comparability.h"
+#include "diff/compare/kernel_rows.h"
+#include "diff/compare/labels.h"
+#include "diff/compare/verdict.h"
+
+#define DIFF_ID_DIGITS 16
+
+static CaptureFacts copy_facts(const CaptureFacts *facts)
+{
+    CaptureFacts copy = *facts;
+    copy.path = g_strdup(facts->path);
+    copy.gpu = g_strdup(facts->gpu);
+    copy.profile_id = g_strdup(facts->profile_id);
+    copy.product_version = g_strdup(facts->product_version);
+    copy.schema_version = g_strdup(facts->schema_version);
+    copy.driver_version = g_strdup(facts->driver_version);
+    return copy;
+}
+
+static void add_steps(SideSteps *side, const Digest *digest, size_t captures)
+{
+    side->captures++;
+    side->counts.found += digest->counts.found;
+    side->counts.used += digest->counts.used;
+    side->counts.warmup += digest->counts.warmup;
+    side->counts.cut_off += digest->counts.cut_off;
+    side->counts.startup_ms += digest->counts.startup_ms / (double)captures;
+    side->counts.warmup_ms += digest->counts.warmup_ms / (double)captures;
+    side->counts.unowned_pct += digest->counts.unowned_pct / (double)captures;
+    for (guint i = 0; i < digest->step_ns->len; i++) {
+        double ms = g_array_index(digest->step_ns, double, i) / NS_PER_MS;
+        g_array_append_val(side->times_ms, ms);
+    }
+}
+
+/* The same captures, cut into the same steps, give the same id wherever they are stored. */
+static char *diff_id(Sides sides, const Policy *policy)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    g_string_printf(text, "%zu %g", sides.baselines, policy->threshold_pct);
+    for (size_t i = 0; i < sides.count; i++) {
+        const Digest *digest = sides.digests[i];
+        g_string_append_printf(text, "\n%s %u", digest->capture.profile_id, digest->step_ns->len);
+        if (digest->step_ns->len > 0)
+            g_string_append_printf(text, " %.0f", g_array_index(digest->step_ns, double, 0));
+    }
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, -1);
+    return g_strndup(hash, DIFF_ID_DIGITS);
+}
+
+static void describe(Comparison *comparison, Sides sides, GHashTable *labels)
+{
+    comparison->before = copy_facts(&sides.digests[0]->capture);
+    comparison->after = copy_facts(&sides.digests[sides.baselines]->capture);
+    step_definition_fill(&comparison->steps.definition, sides.digests[sides.baselines], labels);
+    for (size_t i = 0; i < sides.count; i++) {
+        if (i < sides.baselines)
+            add_steps(&comparison->steps.before, sides.digests[i], sides.baselines);
+        else
+            add_steps(&comparison->steps.after, sides.digests[i], sides.count - sides.baselines);
+    }
+}
+
+static void explain(Comparison *comparison, Sides sides, const Series *series, GHashTable *labels,
+                    const Policy *policy)
+{
+    const Delta *step = &comparison->step_time.chosen.delta;
+    bool of_mean = comparison->step_time.basis == BASIS_MEAN;
+    g_autoptr(GArray) before = series_ledger(series, sides.baselines, of_mean, step->before_ms);
+    g_autoptr(GArray) after = series_ledger(series + sides.baselines, sides.count - sides.baselines,
+                                            of_mean, step->after_ms);
+    bool all_have_ranges = true;
+    for (size_t i = 0; i < sides.count; i++)
+        all_have_ranges = all_have_ranges && sides.digests[i]->has_ranges;
+
+    attribution_fill(comparison, before, after);
+    if (all_have_ranges)
+        attribution_fill_regions(comparison, before, after, policy);
+    kernel_rows_fill(comparison, sides, before, after, labels);
+    cause_name(comparison);
+    kernel_rows_arrange(comparison->top_regressions, policy);
+    kernel_rows_arrange(comparison->top_improvements, policy);
+}
+
+Comparison *compare(Sides sides, const Policy *policy)
+{
+    Comparison *comparison = comparison_new();
+    g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
+    comparison->diff_id = diff_id(sides, policy);
+    comparison->gate.threshold_pct = policy->threshold_pct;
+    comparison->gate.enforced = policy->enforced;
+    describe(comparison, sides, labels);
+
+    if (comparability_check(comparison, sides)) {
+        g_autofree Series *series = series_estimate(sides.digests, sides.baselines, sides.count);
+        verdict_reach(comparison, sides, series, policy);
+        explain(comparison, sides, series, labels, policy);
+    }
+    RuleResult rule = {g_strdup("step_time"), comparison->gate.passed};
+    g_array_append_val(comparison->gate.rules, rule);
+    return comparison;
+}

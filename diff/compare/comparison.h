@@ -1,0 +1,254 @@
+/*
+ * A Comparison is the whole result of a diff. Its members are its JSON keys, which
+ * docs/reference.md explains, and every renderer works from it alone. Times are per step unless a
+ * name says total.
+ */
+#ifndef DIFF_COMPARE_COMPARISON_H
+#define DIFF_COMPARE_COMPARISON_H
+
+#include "diff/steps/digest.h"
+
+#define REPORT_SCHEMA_VERSION "1.0"
+
+typedef enum {
+    VERDICT_INCONCLUSIVE,
+    VERDICT_NEUTRAL,
+    VERDICT_REGRESSION,
+    VERDICT_IMPROVEMENT
+} Verdict;
+typedef enum {
+    REASON_NONE,
+    REASON_TOO_NOISY,
+    REASON_NOT_COMPARABLE
+} Reason;
+typedef enum {
+    BASIS_TYPICAL,
+    BASIS_MEAN,
+    BASIS_SINGLE_SAMPLE
+} Basis;
+typedef enum {
+    SOURCE_NONE,
+    SOURCE_MARKER,
+    SOURCE_INFERRED
+} StepSource;
+typedef enum {
+    RUN_NOISE_UNKNOWN,
+    RUN_NOISE_REPEATS
+} RunNoise;
+typedef enum {
+    DIRECTION_SAME,
+    DIRECTION_BETTER,
+    DIRECTION_WORSE
+} Direction;
+typedef enum {
+    KERNEL_REGRESSION,
+    KERNEL_IMPROVEMENT,
+    KERNEL_NEW,
+    KERNEL_REMOVED
+} Classification;
+
+typedef struct {
+    double before_ms;
+    double after_ms;
+    double delta_ms;
+    double delta_pct;
+} Delta;
+
+typedef struct {
+    Delta delta;
+    double interval_pct[2];
+} Change;
+
+typedef struct {
+    Change chosen; /* the one that `basis` names */
+    Basis basis;
+    Change typical;
+    Change mean;
+    RunNoise run_noise;
+} StepTime;
+
+/* What a step was taken to be. */
+typedef struct {
+    StepSource source;
+    char *marker;
+    char *anchor; /* the kernel that begins an inferred step */
+    Measure measure;
+    char *region;
+} StepDefinition;
+
+/* Counts are sums over the side's captures; the other figures are means. */
+typedef struct {
+    StepCounts counts;
+    int64_t captures;
+    int64_t stalls;
+    int64_t stall_interval; /* in steps; negative unless they come regularly */
+    double stall_ms;        /* what an average stall adds to its step */
+    GArray *times_ms;
+} SideSteps;
+
+typedef struct {
+    StepDefinition definition;
+    SideSteps before;
+    SideSteps after;
+} Steps;
+
+typedef struct {
+    Category category;
+    Delta delta;
+} CategoryRow;
+
+/* One side's figures for one name. */
+typedef struct {
+    double step_ms; /* what it adds to the step */
+    double busy_ms; /* how long it runs, hidden or not */
+    double calls;
+    double bytes;
+} Usage;
+
+typedef struct {
+    char *name;
+    char *region;
+    double delta_ms;
+    Usage before;
+    Usage after;
+} Row;
+
+typedef struct {
+    Delta delta;
+    GArray *entries; /* Row */
+} Summary;
+
+typedef struct {
+    Usage usage;
+    char *grid;
+    char *block;
+    int64_t registers;
+    int64_t shared_bytes;
+} KernelSide;
+
+typedef struct {
+    char *name;
+    char *demangled;
+    char *label; /* short, yet unlike any other kernel's */
+    Classification classification;
+    char *replaces; /* the label of the removed kernel whose figures are under `before` */
+    char *region;
+    double step_delta_ms;
+    KernelSide before;
+    KernelSide after;
+    int64_t before_total_ns;
+    int64_t after_total_ns;
+    int64_t before_count;
+    int64_t after_count;
+    int64_t delta_ns;
+} KernelRow;
+
+typedef struct {
+    char *name;
+    char *path;
+    int64_t depth;
+    Delta delta;         /* with its children */
+    double own_delta_ms; /* without them */
+} RegionRow;
+
+typedef struct {
+    double step_ms;
+    double waiting_ms; /* in exposed communication */
+    double late_pct;   /* of the steps, in which it set the pace */
+} RankSide;
+
+typedef struct {
+    int64_t rank;
+    double own_delta_ms; /* outside communication */
+    RankSide before;
+    RankSide after;
+} RankRow;
+
+typedef struct {
+    double compute_only_ms;
+    double nccl_only_ms;
+    double overlap_ms;
+    double idle_ms;
+    double overlap_pct; /* of the communication */
+} OverlapSide;
+
+typedef struct {
+    OverlapSide before;
+    OverlapSide after;
+    Direction direction;
+} Overlap;
+
+typedef struct {
+    double before;
+    double after;
+} Launches;
+
+typedef struct {
+    char *name;
+    bool passed;
+} RuleResult;
+
+typedef struct {
+    double threshold_pct;
+    bool enforced; /* a failure sets the exit status */
+    bool passed;
+    GArray *rules; /* RuleResult */
+} Gate;
+
+typedef struct {
+    char *schema_version;
+    char *producer;
+    char *producer_version;
+    char *diff_id;
+    Verdict verdict;
+    Reason reason;
+    char *cause;
+    char *advice; /* why it is not comparable, or what would decide */
+    double comparability_confidence;
+    GPtrArray *warnings;
+    Gate gate;
+    StepTime step_time;
+    Steps steps;
+    CaptureFacts before; /* of the side's first capture */
+    CaptureFacts after;
+    GArray *category_attribution; /* CategoryRow */
+    GArray *top_regressions;      /* KernelRow */
+    GArray *top_improvements;
+    GArray *nvtx_regressions; /* RegionRow, by own change */
+    GArray *nvtx_improvements;
+    GArray *regions; /* RegionRow, as a tree: children follow their parent */
+    Overlap overlap;
+    Summary communication_summary;
+    Summary idle_summary;
+    GArray *copies;     /* Row */
+    GArray *host_syncs; /* Row */
+    Launches launches;
+    GArray *ranks;     /* RankRow */
+    int64_t late_rank; /* negative unless one rank holds up the others */
+    char *decision;    /* always null: nsys-ai's readers expect the key */
+} Comparison;
+
+extern const Layout comparison_layout;
+extern const Layout step_definition_layout;
+extern const Layout usage_layout;
+extern const Layout rank_side_layout;
+extern const Layout kernel_row_layout;
+extern const Layout region_row_layout;
+extern const Layout row_layout;
+
+/* With no figures yet: they are NAN. */
+Comparison *comparison_new(void);
+void comparison_free(Comparison *comparison);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
+
+void comparison_warn(Comparison *comparison, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* delta_pct is NAN when there was nothing before. */
+Delta delta_between(double before_ns, double after_ns);
+Usage usage_of(const Entry *entry);
+RankSide rank_side_of(const Entry *entry);
+
+/* `labels` is from labels_new(). */
+void step_definition_fill(StepDefinition *definition, const Digest *digest, GHashTable *labels);
+
+#endif

@@ -1,0 +1,241 @@
+/*
+ * With an optimizer update every fourth step, plain steps may take 16 ms and updates 36 ms. A
+ * trimmed mean over both would mostly discard the updates, and a plain mean would depend on where
+ * each capture happens to stop: 7 updates in 29 steps give 20.8 ms, and 10 in 38 give 21.3.
+ *
+ * So kinds that every capture has, and that differ in time, are strata. Each stratum is estimated
+ * alone, and they are weighed by the baseline's shares on both sides. Any other kind stays in the
+ * main stratum, where the mean sees it as a stall.
+ */
+#include "diff/compare/series.h"
+
+#include <math.h>
+
+#include "diff/stats/sample.h"
+#include "diff/stats/stalls.h"
+
+#define MAIN_STRATUM 0
+#define NO_KIND (-1)
+
+/* A kind within this share of the main kind's time, in every capture, needs no stratum. */
+#define DISTINCT_SHARE 0.1
+
+/* A stratum with fewer steps has no variance to speak of, and borrows the main stratum's. */
+#define MIN_OWN_VARIANCE_STEPS 3
+
+/* For one capture: the stratum of each of its kinds. */
+typedef struct {
+    size_t of_kind[DIGEST_MAX_KINDS];
+} Strata;
+
+static size_t kind_of_step(const Digest *digest, size_t step)
+{
+    return (size_t)g_array_index(digest->step_kinds, double, step);
+}
+
+static int find_kind(const Digest *digest, int64_t signature)
+{
+    for (guint k = 0; k < digest->kinds->len; k++)
+        if (g_array_index(digest->kinds, StepKind, k).signature == signature)
+            return (int)k;
+    return NO_KIND;
+}
+
+static GArray *times_in(const Digest *digest, const Strata *strata, size_t stratum)
+{
+    GArray *times = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < digest->step_ns->len; i++)
+        if (strata->of_kind[kind_of_step(digest, i)] == stratum)
+            g_array_append_val(times, g_array_index(digest->step_ns, double, i));
+    return times;
+}
+
+static GArray *times_of_kind(const Digest *digest, int kind)
+{
+    Strata only = {{0}};
+    only.of_kind[kind] = 1;
+    return times_in(digest, &only, 1);
+}
+
+static int commonest_unmatched(const Digest *digest, const Digest *other)
+{
+    for (guint k = 0; k < digest->kinds->len; k++)
+        if (find_kind(other, g_array_index(digest->kinds, StepKind, k).signature) == NO_KIND)
+            return (int)k;
+    return NO_KIND;
+}
+
+static double share_of_kind(const Digest *digest, int kind)
+{
+    g_autoptr(GArray) times = times_of_kind(digest, kind);
+    return (double)times->len / digest->step_ns->len;
+}
+
+/* A kind whose own kernel was renamed has a new signature, but still comes as often. */
+static int matching_kind(const Digest *reference, int kind, const Digest *digest)
+{
+    int same = find_kind(digest, g_array_index(reference->kinds, StepKind, kind).signature);
+    int renamed = commonest_unmatched(digest, reference);
+    if (same != NO_KIND || renamed == NO_KIND || commonest_unmatched(reference, digest) != kind)
+        return same;
+    double slack = 1.0 / reference->step_ns->len + 1.0 / digest->step_ns->len;
+    bool as_often = fabs(share_of_kind(reference, kind) - share_of_kind(digest, renamed)) <= slack;
+    return as_often ? renamed : NO_KIND;
+}
+
+static bool deserves_stratum(const Digest *const *digests, size_t count, int kind)
+{
+    bool is_distinct = false;
+    bool recurs = false;
+    for (size_t i = 0; i < count; i++) {
+        int own_kind = matching_kind(digests[0], kind, digests[i]);
+        int main_kind = matching_kind(digests[0], 0, digests[i]);
+        if (own_kind == NO_KIND || main_kind == NO_KIND)
+            return false;
+        g_autoptr(GArray) own = times_of_kind(digests[i], own_kind);
+        g_autoptr(GArray) usual = times_of_kind(digests[i], main_kind);
+        double ratio = sample_median((double *)own->data, own->len) /
+                       sample_median((double *)usual->data, usual->len);
+        is_distinct = is_distinct || fabs(ratio - 1) > DISTINCT_SHARE;
+        recurs = recurs || own->len > 1;
+    }
+    return is_distinct && recurs;
+}
+
+/* Returns how many strata there are. */
+static size_t stratify(const Digest *const *digests, size_t count, Strata *strata)
+{
+    size_t found = 1;
+    for (int kind = 1; kind < (int)digests[0]->kinds->len; kind++) {
+        if (!deserves_stratum(digests, count, kind))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            strata[i].of_kind[matching_kind(digests[0], kind, digests[i])] = found;
+        found++;
+    }
+    return found;
+}
+
+static void add_shares(const Digest *digest, const Strata *strata, double scale, double *shares)
+{
+    for (guint i = 0; i < digest->step_ns->len; i++)
+        shares[strata->of_kind[kind_of_step(digest, i)]] += scale / digest->step_ns->len;
+}
+
+typedef struct {
+    Estimate typical[DIGEST_MAX_KINDS];
+    Estimate mean[DIGEST_MAX_KINDS];
+    size_t main_steps;
+} Parts;
+
+static void note_stalls(Series *series, const GArray *times, const Stalls *stalls)
+{
+    const double *values = (const double *)times->data;
+    double median = sample_median(values, times->len);
+    for (guint i = 0; i < times->len; i++)
+        series->stalled_ns += values[i] > stalls->threshold ? values[i] - median : 0;
+    series->stalls += stalls->count;
+    if (series->stall_interval == 0)
+        series->stall_interval = stalls->interval * series->digest->step_ns->len / times->len;
+}
+
+/* Gives each kind the share that its steps have in the stratum's estimates. */
+static void note_mix(Series *series, const Strata *strata, size_t stratum, const GArray *times,
+                     const Stalls *stalls, double weight)
+{
+    Middle middle = sample_middle((const double *)times->data, times->len);
+    double typical_steps = 0;
+    for (guint i = 0; i < times->len; i++) {
+        double time = g_array_index(times, double, i);
+        typical_steps += time >= middle.low && time <= middle.high;
+    }
+    double mean_steps = (double)times->len - (stalls->lone < times->len);
+    for (guint i = 0, seen = 0; i < series->digest->step_ns->len; i++) {
+        size_t kind = kind_of_step(series->digest, i);
+        if (strata->of_kind[kind] != stratum)
+            continue;
+        double time = g_array_index(times, double, seen);
+        series->typical_mix[kind] +=
+            time >= middle.low && time <= middle.high ? weight / typical_steps : 0;
+        series->mean_mix[kind] += seen++ == stalls->lone ? 0 : weight / mean_steps;
+        series->stall_ns[kind] = stalls->threshold;
+    }
+}
+
+static void borrow_variance(Estimate *part, size_t steps, Estimate lender, size_t lender_steps)
+{
+    part->variance = MAX(part->variance, lender.variance * (double)lender_steps / (double)steps);
+    part->df = lender.df;
+}
+
+static void estimate_stratum(Series *series, const Strata *strata, size_t stratum, double weight,
+                             Parts *parts)
+{
+    g_autoptr(GArray) times = times_in(series->digest, strata, stratum);
+    const double *values = (const double *)times->data;
+    size_t steps = times->len;
+    Stalls stalls = stalls_find(values, steps);
+    note_stalls(series, times, &stalls);
+    note_mix(series, strata, stratum, times, &stalls, weight);
+
+    double correlation = 0;
+    Estimate typical = estimate_typical(values, steps, &correlation);
+    parts->typical[stratum] = estimate_correlated(typical, correlation, steps);
+    if (stalls.lone < steps)
+        g_array_remove_index(times, (guint)stalls.lone);
+    Estimate mean = estimate_mean(values, times->len, &correlation);
+    parts->mean[stratum] = estimate_correlated(mean, correlation, times->len);
+
+    if (stratum == MAIN_STRATUM) {
+        parts->main_steps = steps;
+    } else if (steps < MIN_OWN_VARIANCE_STEPS) {
+        borrow_variance(&parts->typical[stratum], steps, parts->typical[MAIN_STRATUM],
+                        parts->main_steps);
+        borrow_variance(&parts->mean[stratum], steps, parts->mean[MAIN_STRATUM], parts->main_steps);
+    }
+}
+
+Series *series_estimate(const Digest *const *digests, size_t baselines, size_t count)
+{
+    g_autofree Strata *strata = g_new0(Strata, count);
+    size_t strata_count = stratify(digests, count, strata);
+    double weights[DIGEST_MAX_KINDS] = {0};
+    for (size_t i = 0; i < baselines; i++)
+        add_shares(digests[i], &strata[i], 1 / (double)baselines, weights);
+
+    Series *series = g_new0(Series, count);
+    for (size_t i = 0; i < count; i++) {
+        Parts parts = {0};
+        series[i].digest = digests[i];
+        for (size_t stratum = 0; stratum < strata_count; stratum++)
+            estimate_stratum(&series[i], &strata[i], stratum, weights[stratum], &parts);
+        series[i].typical = estimate_mixture(parts.typical, weights, strata_count);
+        series[i].mean = estimate_mixture(parts.mean, weights, strata_count);
+
+        double own_shares[DIGEST_MAX_KINDS] = {0};
+        add_shares(digests[i], &strata[i], 1, own_shares);
+        Estimate own = estimate_mixture(parts.typical, own_shares, strata_count);
+        series[i].own_mix_ratio = exp(own.value - series[i].typical.value);
+    }
+    return series;
+}
+
+GArray *series_ledger(const Series *series, size_t count, bool of_mean, double step_ms)
+{
+    GArray *ledger = ledger_new();
+    for (size_t i = 0; i < count; i++) {
+        for (guint k = 0; k < series[i].digest->kinds->len; k++) {
+            const StepKind *kind = &g_array_index(series[i].digest->kinds, StepKind, k);
+            double weight = of_mean ? series[i].mean_mix[k] : series[i].typical_mix[k];
+            ledger_add(ledger, of_mean ? kind->mean : kind->typical, weight / (double)count);
+        }
+    }
+    /* Estimates are made on the log scale and ledgers are plain means, so they differ a little. */
+    double total_ns = ledger_total(ledger, SECTION_CATEGORY, offsetof(Entry, path_ns));
+    double scale = total_ns > 0 ? step_ms * NS_PER_MS / total_ns : 1;
+    for (guint i = 0; i < ledger->len; i++) {
+        ledger_entry(ledger, i)->path_ns *= scale;
+        ledger_entry(ledger, i)->busy_ns *= scale;
+    }
+    return ledger;
+}

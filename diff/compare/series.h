@@ -1,0 +1,27 @@
+/* Estimates each capture's step time, with its kinds of step weighed alike in all captures. */
+#ifndef DIFF_COMPARE_SERIES_H
+#define DIFF_COMPARE_SERIES_H
+
+#include "diff/stats/estimate.h"
+#include "diff/steps/digest.h"
+
+typedef struct {
+    const Digest *digest;
+    Estimate typical;
+    Estimate mean;
+    double typical_mix[DIGEST_MAX_KINDS]; /* what each of the digest's kinds counts for */
+    double mean_mix[DIGEST_MAX_KINDS];
+    double stall_ns[DIGEST_MAX_KINDS]; /* a step of this kind that takes longer is a stall */
+    size_t stalls;
+    size_t stall_interval; /* 0 unless they come regularly */
+    double stalled_ns;     /* what they add, all together */
+    double own_mix_ratio;  /* its step time at its own shares of the kinds, over `typical` */
+} Series;
+
+/* One Series for each digest. The baselines come first, and every digest has a used step. */
+Series *series_estimate(const Digest *const *digests, size_t baselines, size_t count);
+
+/* The ledger of a side's typical or mean step, scaled so that its categories make up `step_ms`. */
+GArray *series_ledger(const Series *series, size_t count, bool of_mean, double step_ms);
+
+#endif

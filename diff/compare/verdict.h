@@ -1,0 +1,11 @@
+/* Turns the estimates of comparable captures into a verdict. docs/verdict.md has the table. */
+#ifndef DIFF_COMPARE_VERDICT_H
+#define DIFF_COMPARE_VERDICT_H
+
+#include "diff/compare/compare.h"
+#include "diff/compare/series.h"
+
+/* Sets the step time, the stalls, the verdict, its advice, and whether the gate passed. */
+void verdict_reach(Comparison *comparison, Sides sides, const Series *series, const Policy *policy);
+
+#endif
