@@ -1,0 +1,205 @@
+#include "ci/render/comparison_tables.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "ci/render/phrases.h"
+#include "diff/compare/kernel_rows.h"
+#include "diff/quantity.h"
+
+/* A row is shown when it moved by this share of a step, or this share of the step's change. */
+#define SHOWN_STEP_SHARE 0.005
+#define SHOWN_CHANGE_SHARE 0.02
+
+/* A region that did not move is shown from this share of a step. */
+#define SHOWN_REGION_SHARE 0.1
+
+#define MAX_IDLE_ROWS 5
+#define MAX_RANK_ROWS 16
+
+static bool has_moved(const Comparison *comparison, double delta_ms)
+{
+    const Delta *step = &comparison->step_time.chosen.delta;
+    double floor_ms =
+        comparison->verdict == VERDICT_NEUTRAL ? 0 : SHOWN_CHANGE_SHARE * fabs(step->delta_ms);
+    return fabs(delta_ms) >= MAX(floor_ms, SHOWN_STEP_SHARE * step->before_ms);
+}
+
+static bool calls_changed(const Usage *before, const Usage *after)
+{
+    return fabs(after->calls - before->calls) > MAX(0.1, 0.1 * before->calls);
+}
+
+static void add_times(Block *table, double before_ms, double after_ms)
+{
+    block_add(table, quantity_time(before_ms).text);
+    block_add(table, quantity_time(after_ms).text);
+    block_add(table, quantity_time_change(after_ms - before_ms).text);
+}
+
+static void add_calls(Block *table, const Row *row)
+{
+    block_add(
+        table,
+        quantity_pair(quantity_count(row->before.calls), quantity_count(row->after.calls)).text);
+}
+
+static void add_categories(Document *document, const Comparison *comparison)
+{
+    Block *table = document_table(document, "nffc", "Per step|before|after|change");
+    for (guint i = 0; comparison->after.gpus > 0 && i < comparison->category_attribution->len;
+         i++) {
+        const CategoryRow *row = &g_array_index(comparison->category_attribution, CategoryRow, i);
+        if (row->delta.before_ms == 0 && row->delta.after_ms == 0)
+            continue;
+        block_add(table, phrase_category(category_names[row->category]));
+        add_times(table, row->delta.before_ms, row->delta.after_ms);
+    }
+}
+
+static void add_kernels(Document *document, const Comparison *comparison, const GArray *rows,
+                        const char *headings)
+{
+    Block *table = document_table(document, "nct", headings);
+    for (guint i = 0; i < rows->len; i++) {
+        const KernelRow *row = &g_array_index(rows, KernelRow, i);
+        if (!has_moved(comparison, row->step_delta_ms))
+            continue;
+        g_autofree char *changes = kernel_row_changes(row);
+        block_add(table, row->label);
+        block_add(table, quantity_time_change(row->step_delta_ms).text);
+        block_add(table, changes);
+    }
+}
+
+/* A row is shown if it, or one below it in the tree, is worth showing. */
+static bool is_region_shown(const Comparison *comparison, guint index)
+{
+    const RegionRow *rows = (const RegionRow *)comparison->regions->data;
+    double step_ms = comparison->step_time.chosen.delta.before_ms;
+    if (rows[index].depth == 0 && rows[index].delta.after_ms >= SHOWN_REGION_SHARE * step_ms)
+        return true;
+    guint i = index;
+    do {
+        if (has_moved(comparison, rows[i].delta.delta_ms))
+            return true;
+    } while (++i < comparison->regions->len && rows[i].depth > rows[index].depth);
+    return false;
+}
+
+static void add_regions(Document *document, const Comparison *comparison)
+{
+    Block *table = document_table(document, "nffcc", "NVTX region|before|after|change|its own");
+    for (guint i = 0; i < comparison->regions->len; i++) {
+        const RegionRow *row = &g_array_index(comparison->regions, RegionRow, i);
+        if (!is_region_shown(comparison, i))
+            continue;
+        block_printf(table, "%*s%s", 2 * (int)row->depth, "", row->name);
+        add_times(table, row->delta.before_ms, row->delta.after_ms);
+        block_add(table, quantity_time_change(row->own_delta_ms).text);
+    }
+}
+
+static void add_collectives(Document *document, const Comparison *comparison)
+{
+    const GArray *rows = comparison->communication_summary.entries;
+    Block *table = document_table(document, "nfcff", "Collective|exposed|change|hidden|calls");
+    for (guint i = 0; i < rows->len; i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        block_add(table, row->name);
+        block_add(table, quantity_times(row->before.step_ms, row->after.step_ms).text);
+        block_add(table, quantity_time_change(row->delta_ms).text);
+        block_add(table, quantity_times(MAX(row->before.busy_ms - row->before.step_ms, 0),
+                                        MAX(row->after.busy_ms - row->after.step_ms, 0))
+                             .text);
+        add_calls(table, row);
+    }
+    const Overlap *overlap = &comparison->overlap;
+    if (overlap->direction != DIRECTION_SAME)
+        document_fact(document, "Overlap",
+                      "%s: %.0f%% -> %.0f%% of communication is hidden behind compute",
+                      overlap->direction == DIRECTION_BETTER ? "better" : "worse",
+                      overlap->before.overlap_pct, overlap->after.overlap_pct);
+}
+
+static void add_copies(Document *document, const Comparison *comparison)
+{
+    Block *table = document_table(document, "nffcff", "Copy|before|after|change|bytes|calls");
+    for (guint i = 0; i < comparison->copies->len; i++) {
+        const Row *row = &g_array_index(comparison->copies, Row, i);
+        bool bytes_changed = fabs(row->after.bytes - row->before.bytes) > 0.1 * row->before.bytes;
+        if (!has_moved(comparison, row->delta_ms) && !bytes_changed &&
+            !calls_changed(&row->before, &row->after))
+            continue;
+        block_add(table, row->name);
+        add_times(table, row->before.step_ms, row->after.step_ms);
+        block_add(table,
+                  quantity_pair(quantity_bytes(row->before.bytes), quantity_bytes(row->after.bytes))
+                      .text);
+        add_calls(table, row);
+    }
+}
+
+/* The host waits longer whenever the GPU is slower, so only a change in the calls is news. */
+static void add_syncs(Document *document, const Comparison *comparison)
+{
+    Block *table =
+        document_table(document, "nffn", "Host synchronisation|calls|host waits|mostly in");
+    for (guint i = 0; i < comparison->host_syncs->len; i++) {
+        const Row *row = &g_array_index(comparison->host_syncs, Row, i);
+        if (!calls_changed(&row->before, &row->after))
+            continue;
+        block_add(table, row->name);
+        add_calls(table, row);
+        block_add(table, quantity_times(row->before.busy_ms, row->after.busy_ms).text);
+        block_add(table, row->region);
+    }
+}
+
+static void add_idle(Document *document, const Comparison *comparison)
+{
+    const GArray *rows = comparison->idle_summary.entries;
+    Block *table =
+        document_table(document, "nffc", "GPU idle, with the host in|before|after|change");
+    for (guint i = 0; comparison->after.gpus > 0 && i < MIN(rows->len, MAX_IDLE_ROWS); i++) {
+        const Row *row = &g_array_index(rows, Row, i);
+        if (!has_moved(comparison, row->delta_ms))
+            continue;
+        block_add(table, row->name);
+        add_times(table, row->before.step_ms, row->after.step_ms);
+    }
+}
+
+static void add_ranks(Document *document, const Comparison *comparison)
+{
+    Block *table =
+        document_table(document, "fffcf", "Rank|step|in communication|own change|came last");
+    for (guint i = 0; comparison->ranks->len > 1 && i < comparison->ranks->len; i++) {
+        const RankRow *row = &g_array_index(comparison->ranks, RankRow, i);
+        if (i >= MAX_RANK_ROWS && row->rank != comparison->late_rank)
+            continue;
+        block_printf(table, "%" PRId64, row->rank);
+        block_add(table, quantity_times(row->before.step_ms, row->after.step_ms).text);
+        block_add(table, quantity_times(row->before.waiting_ms, row->after.waiting_ms).text);
+        block_add(table, quantity_time_change(row->own_delta_ms).text);
+        block_printf(table, "%.0f%% -> %.0f%%", row->before.late_pct, row->after.late_pct);
+    }
+    if (comparison->ranks->len > MAX_RANK_ROWS)
+        document_fact(document, "Ranks", "%u in all; `--format json` lists each",
+                      comparison->ranks->len);
+}
+
+void comparison_tables_add(Document *document, const Comparison *comparison)
+{
+    add_categories(document, comparison);
+    add_kernels(document, comparison, comparison->top_regressions,
+                "Slower kernel|a step|what changed");
+    add_kernels(document, comparison, comparison->top_improvements,
+                "Faster kernel|a step|what changed");
+    add_regions(document, comparison);
+    add_idle(document, comparison);
+    add_syncs(document, comparison);
+    add_copies(document, comparison);
+    add_collectives(document, comparison);
+    add_ranks(document, comparison);
+}

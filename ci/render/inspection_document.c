@@ -1,0 +1,213 @@
+#include "ci/render/inspection_document.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "ci/render/phrases.h"
+#include "ci/render/plot.h"
+#include "diff/order.h"
+#include "diff/quantity.h"
+
+/* The table of steps gets this many times the rows of a list of names. */
+#define STEP_ROWS_PER_LIMIT 4
+
+#define MAX_MARKER_ROWS 6
+
+static void add_summary(Document *document, const Inspection *inspection)
+{
+    const CaptureFacts *capture = &inspection->capture;
+    g_autofree char *definition = phrase_step_definition(&inspection->steps.definition);
+    g_autofree char *counts = phrase_step_counts(&inspection->steps.counts);
+    g_autofree char *hardware = phrase_hardware(capture);
+    if (inspection->defect)
+        document_headline(document, TONE_BAD, "Not fit to gate on", "%s", inspection->defect);
+    if (!isnan(inspection->step_ms))
+        document_headline(document, TONE_PLAIN, "Step time", "%s typical, %s mean",
+                          quantity_time(inspection->step_ms).text,
+                          quantity_time(inspection->mean_ms).text);
+    document_fact(document, "Capture", "%s", capture->path);
+    document_fact(document, "Hardware", "%s%s%s", hardware,
+                  capture->driver_version ? ", driver " : "",
+                  capture->driver_version ? capture->driver_version : "");
+    document_fact(document, "Steps", "%s", definition);
+    document_fact(document, "Counted", "%s", counts);
+    for (guint i = 0; i < inspection->warnings->len; i++)
+        document_fact(document, "Warning", "%s",
+                      (const char *)g_ptr_array_index(inspection->warnings, i));
+}
+
+static void add_plot(Document *document, const Inspection *inspection)
+{
+    g_autoptr(GArray) times_ms = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < inspection->step_table->len; i++) {
+        const InspectedStep *step = &g_array_index(inspection->step_table, InspectedStep, i);
+        if (step->status == STEP_USED)
+            g_array_append_vals(times_ms, &step->step_ms, 1);
+    }
+    if (times_ms->len > 1)
+        plot_add(document, &(PlotSeries){"steps", times_ms}, 1);
+}
+
+static void add_markers(Document *document, const GArray *markers)
+{
+    Block *table = document_table(document, "nfft",
+                                  "Candidate marker|ranges|work inside|repeats as a step does");
+    for (guint i = 0; i < MIN(markers->len, MAX_MARKER_ROWS); i++) {
+        const MarkerCandidate *marker = &g_array_index(markers, MarkerCandidate, i);
+        block_add(table, marker->name);
+        block_printf(table, "%" PRId64, marker->count);
+        block_printf(table, "%.0f%%", marker->covered_pct);
+        block_add(table, marker->usable ? "yes" : "no");
+    }
+}
+
+static void add_step(Block *table, const InspectedStep *step)
+{
+    static const char *const remarks[] = {[STEP_USED] = "",
+                                          [STEP_WARMUP] = "warm-up",
+                                          [STEP_CUT_OFF] = "cut off",
+                                          [STEP_SKIPPED] = "skipped"};
+    const double times_ms[] = {step->step_ms,    step->compute_ms, step->communication_ms,
+                               step->overlap_ms, step->copies_ms,  step->launch_overhead_ms,
+                               step->idle_ms};
+    block_printf(table, "%" PRId64, step->index);
+    for (size_t i = 0; i < G_N_ELEMENTS(times_ms); i++)
+        block_add(table, quantity_time(times_ms[i]).text);
+    block_add(table, step->outlier ? "outlier" : remarks[step->status]);
+}
+
+/* A long run shows its first steps, and then its outliers. */
+static void add_steps(Document *document, const GArray *steps, size_t limit)
+{
+    Block *table = document_table(
+        document, "fffffffft", "Step|time|compute|communication|overlap|copies|launch|idle|note");
+    size_t first = steps->len <= limit * STEP_ROWS_PER_LIMIT ? steps->len : limit;
+    size_t shown = 0;
+    for (guint i = 0; i < steps->len && shown < first + limit; i++) {
+        const InspectedStep *step = &g_array_index(steps, InspectedStep, i);
+        if (i < first || step->outlier) {
+            add_step(table, step);
+            shown++;
+        }
+    }
+    if (shown < steps->len)
+        document_fact(document, "Shown",
+                      "%zu of %u steps; a higher --limit or `--format json` shows more", shown,
+                      steps->len);
+}
+
+static void add_kernels(Document *document, const GArray *kernels, const char *headings,
+                        size_t limit)
+{
+    Block *table = document_table(document, "nffff", headings);
+    for (guint i = 0; i < MIN(kernels->len, limit); i++) {
+        const InspectedKernel *kernel = &g_array_index(kernels, InspectedKernel, i);
+        double total_ms = (double)kernel->facts.total_ns / NS_PER_MS;
+        block_add(table, kernel->label);
+        block_add(table, quantity_time(kernel->usage.step_ms).text);
+        block_add(table, quantity_time(total_ms / (double)kernel->facts.count).text);
+        block_printf(table, "%" PRId64, kernel->facts.count);
+        block_add(table, quantity_time(total_ms).text);
+    }
+}
+
+static int descending(gconstpointer left, gconstpointer right)
+{
+    return ORDER(*(const double *)right, *(const double *)left);
+}
+
+/* A parent is at least as long as its child, so the longest regions always form a tree. */
+static void add_regions(Document *document, const GArray *regions, size_t limit)
+{
+    g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < regions->len; i++)
+        g_array_append_val(sizes, g_array_index(regions, InspectedRegion, i).step_ms);
+    g_array_sort(sizes, descending);
+    double floor_ms = limit < sizes->len ? g_array_index(sizes, double, limit) : 0;
+
+    Block *table = document_table(document, "nff", "NVTX region|a step|its own");
+    for (guint i = 0; i < regions->len; i++) {
+        const InspectedRegion *region = &g_array_index(regions, InspectedRegion, i);
+        if (region->step_ms <= floor_ms)
+            continue;
+        block_printf(table, "%*s%s", 2 * (int)region->depth, "", region->name);
+        block_add(table, quantity_time(region->step_ms).text);
+        block_add(table, quantity_time(region->own_ms).text);
+    }
+}
+
+/* `figures` has a letter a column: Step time, Hidden time, Waiting time, Calls, Bytes. */
+static void add_figures(Block *table, const Usage *usage, const char *figures)
+{
+    for (; *figures; figures++) {
+        if (*figures == 'C')
+            block_add(table, quantity_count(usage->calls).text);
+        else if (*figures == 'B')
+            block_add(table, quantity_bytes(usage->bytes).text);
+        else if (*figures == 'H')
+            block_add(table, quantity_time(MAX(usage->busy_ms - usage->step_ms, 0)).text);
+        else
+            block_add(table, quantity_time(*figures == 'S' ? usage->step_ms : usage->busy_ms).text);
+    }
+}
+
+static void add_rows(Block *table, const GArray *rows, const char *figures, size_t limit)
+{
+    for (guint i = 0; i < MIN(rows->len, limit); i++) {
+        const InspectedRow *row = &g_array_index(rows, InspectedRow, i);
+        block_add(table, row->name);
+        add_figures(table, &row->usage, figures);
+    }
+}
+
+static void add_categories(Document *document, const Inspection *inspection)
+{
+    Block *table = document_table(document, "nff", "Typical step|time|share");
+    for (guint i = 0; i < inspection->categories->len; i++) {
+        const InspectedRow *row = &g_array_index(inspection->categories, InspectedRow, i);
+        block_add(table, phrase_category(row->name));
+        block_add(table, quantity_time(row->usage.step_ms).text);
+        block_printf(table, "%.0f%%", 100 * row->usage.step_ms / inspection->step_ms);
+    }
+}
+
+static void add_ranks(Document *document, const GArray *ranks)
+{
+    Block *table =
+        document_table(document, "fffff", "Rank|process|step|in communication|came last");
+    for (guint i = 0; ranks->len > 1 && i < ranks->len; i++) {
+        const InspectedRank *rank = &g_array_index(ranks, InspectedRank, i);
+        block_printf(table, "%" PRId64, rank->rank);
+        block_printf(table, "%" PRId64, rank->pid);
+        block_add(table, quantity_time(rank->side.step_ms).text);
+        block_add(table, quantity_time(rank->side.waiting_ms).text);
+        block_printf(table, "%.0f%%", rank->side.late_pct);
+    }
+}
+
+Document *inspection_document(const Inspection *inspection, size_t limit)
+{
+    Document *document = document_new();
+    bool has_gpu_work = inspection->capture.gpus > 0;
+    add_summary(document, inspection);
+    add_plot(document, inspection);
+    add_markers(document, inspection->markers);
+    if (has_gpu_work)
+        add_categories(document, inspection);
+    add_kernels(document, inspection->kernels, "Kernel|a step|a call|all calls|in all", limit);
+    add_kernels(document, inspection->graphs, "Whole graph|a step|a launch|all launches|in all",
+                limit);
+    add_regions(document, inspection->regions, limit);
+    add_rows(document_table(document, "nfff", "Collective|exposed|hidden|calls"),
+             inspection->collectives, "SHC", limit);
+    add_rows(document_table(document, "nfff", "Copy|a step|bytes|calls"), inspection->copies, "SBC",
+             limit);
+    add_rows(document_table(document, "nff", "Host synchronisation|host waits|calls"),
+             inspection->host_syncs, "WC", limit);
+    if (has_gpu_work)
+        add_rows(document_table(document, "nf", "GPU idle, with the host in|a step"),
+                 inspection->idle, "S", limit);
+    add_ranks(document, inspection->ranks);
+    add_steps(document, inspection->step_table, limit);
+    return document;
+}

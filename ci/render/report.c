@@ -1,0 +1,44 @@
+#include "ci/render/report.h"
+
+#include "ci/render/comparison_document.h"
+#include "ci/render/inspection_document.h"
+#include "ci/render/markdown.h"
+#include "ci/render/terminal.h"
+
+char *report_document(const Document *document, Style style)
+{
+    return style.format == FORMAT_MARKDOWN ? markdown_render(document)
+                                           : terminal_render(document, style.colour);
+}
+
+/* JSON goes to CI logs too, where ##[ is a command. Within a string the escape reads the same. */
+char *report_json(const cJSON *json)
+{
+    char *printed = cJSON_Print(json);
+    GString *text = g_string_new(printed);
+    cJSON_free(printed);
+    g_string_replace(text, "##", "#\\u0023", 0);
+    return g_string_free(g_string_append_c(text, '\n'), FALSE);
+}
+
+static char *report_fields(const Layout *layout, const void *object)
+{
+    g_autoptr(cJSON) json = fields_to_json(layout, object);
+    return report_json(json);
+}
+
+char *report_comparison(const Comparison *comparison, Style style)
+{
+    if (style.format == FORMAT_JSON)
+        return report_fields(&comparison_layout, comparison);
+    g_autoptr(Document) document = comparison_document(comparison);
+    return report_document(document, style);
+}
+
+char *report_inspection(const Inspection *inspection, size_t limit, Style style)
+{
+    if (style.format == FORMAT_JSON)
+        return report_fields(&inspection_layout, inspection);
+    g_autoptr(Document) document = inspection_document(inspection, limit);
+    return report_document(document, style);
+}

@@ -1,0 +1,28 @@
+/* Reports in the format that the user chose. */
+#ifndef CI_RENDER_REPORT_H
+#define CI_RENDER_REPORT_H
+
+#include "ci/render/document.h"
+#include "diff/compare/inspection.h"
+
+typedef enum {
+    FORMAT_TERMINAL,
+    FORMAT_MARKDOWN,
+    FORMAT_JSON
+} Format;
+
+typedef struct {
+    Format format;
+    bool colour;
+} Style;
+
+char *report_comparison(const Comparison *comparison, Style style);
+
+/* `limit` bounds the lists of the text formats. JSON holds everything. */
+char *report_inspection(const Inspection *inspection, size_t limit, Style style);
+
+/* For a command with a report of its own. Documents take the text formats only. */
+char *report_document(const Document *document, Style style);
+char *report_json(const cJSON *json);
+
+#endif

@@ -1,0 +1,19 @@
+/* Users' text, made fit for a terminal or a CI log. */
+#ifndef CI_RENDER_TEXT_H
+#define CI_RENDER_TEXT_H
+
+#include <stddef.h>
+
+/*
+ * One line of valid UTF-8 with no escape code, no change of writing direction, and nothing that a
+ * CI runner obeys in mid-line. Runners also obey a line that begins with "::".
+ */
+char *text_safe(const char *text);
+
+/* In terminal columns. */
+size_t text_width(const char *text);
+
+/* The length in bytes of the longest start of the text that fits. */
+size_t text_fitting_bytes(const char *text, size_t width);
+
+#endif

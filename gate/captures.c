@@ -1,0 +1,111 @@
+#include "gate/captures.h"
+
+#include "diff/parallel.h"
+#include "diff/profile_filter.h"
+#include "gate/options.h"
+
+void captures_add_options(Captures *captures, GOptionContext *context)
+{
+    const GOptionEntry entries[] = {
+        OPTION("marker", 0, &captures->marker, "NAME",
+               "The NVTX range that marks a step: a name or a glob"),
+        OPTION("measure", 0, &captures->measure, "WHAT",
+               "period (the default), or the marked range alone"),
+        OPTION("region", 0, &captures->region, "NAME", "Time only this NVTX region of each step"),
+        OPTION("iteration", 0, &captures->iteration, "N", "Use only step N, counted from 0"),
+        OPTION("gpu", 0, &captures->gpu, "N", "Use only the work of GPU N"),
+        OPTION("trim", 0, &captures->trim, "START END", "Use only these seconds of each capture"),
+        OPTION("nsys", 0, &captures->nsys, "PATH", "The nsys that exports .nsys-rep files"),
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+static bool resolve_trim(Captures *captures, GError **error)
+{
+    if (!captures->trim)
+        return true;
+    g_auto(GStrv) bounds = g_strsplit(captures->trim, " ", 2);
+    if (g_strv_length(bounds) != 2)
+        return fail(error, "--trim takes START and END in seconds, as in --trim 1.5 4");
+    if (!option_number("--trim", bounds[0], "s", &captures->trim_s[0], error) ||
+        !option_number("--trim", bounds[1], "s", &captures->trim_s[1], error))
+        return false;
+    return captures->trim_s[0] < captures->trim_s[1] ||
+           fail(error, "--trim %s ends before it starts. Give START, then END", captures->trim);
+}
+
+/* An empty name, as an unset shell variable gives, would match every range. */
+static bool check_name(const char *option, const char *name, GError **error)
+{
+    if (name && (!*name || !g_utf8_validate(name, -1, NULL)))
+        return fail(error, "%s takes the name of an NVTX range, in UTF-8, not '%s'", option, name);
+    return true;
+}
+
+bool captures_resolve(Captures *captures, GError **error)
+{
+    int measure = MEASURE_PERIOD;
+    int64_t iteration = -1;
+    captures->gpu_ordinal = -1;
+    if (!option_integer("--gpu", captures->gpu, 0, &captures->gpu_ordinal, error) ||
+        !option_integer("--iteration", captures->iteration, 0, &iteration, error) ||
+        !option_choice("--measure", captures->measure, measure_names, &measure, error) ||
+        !check_name("--marker", captures->marker, error) ||
+        !check_name("--baseline-marker", captures->baseline_marker, error) ||
+        !check_name("--region", captures->region, error))
+        return false;
+    captures->steps = (StepOptions){captures->marker, captures->baseline_marker, captures->region,
+                                    (Measure)measure, iteration};
+    return resolve_trim(captures, error);
+}
+
+static bool narrow(const Captures *captures, Profile *profile, GError **error)
+{
+    if (captures->gpu_ordinal >= 0 &&
+        !profile_keep_gpu(profile, (uint32_t)captures->gpu_ordinal, error))
+        return false;
+    return !captures->trim || profile_trim(profile, (int64_t)(captures->trim_s[0] * NS_PER_S),
+                                           (int64_t)(captures->trim_s[1] * NS_PER_S), error);
+}
+
+static bool load_one(void *context, size_t index, GError **error)
+{
+    Captures *captures = context;
+    Subject *subject = &captures->subjects[index];
+    Profile *profile = capture_read(subject->path, &(ReadOptions){.nsys = captures->nsys}, error);
+    if (!profile)
+        return false;
+    subject->profile = captures->profiles->pdata[index] = profile;
+    if (narrow(captures, profile, error))
+        return true;
+    g_prefix_error(error, "%s: ", subject->path);
+    return false;
+}
+
+bool captures_load(Captures *captures, char *const *paths, size_t baselines, GError **error)
+{
+    guint count = g_strv_length((char **)paths);
+    captures->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
+    g_ptr_array_set_size(captures->profiles, (gint)count);
+    captures->subjects = g_new0(Subject, count);
+    for (guint i = 0; i < count; i++)
+        captures->subjects[i] = (Subject){.path = paths[i], .is_baseline = i < baselines};
+    return parallel_for(count, load_one, captures, error);
+}
+
+void captures_clear(Captures *captures)
+{
+    char *texts[] = {captures->gpu,
+                     captures->trim,
+                     captures->iteration,
+                     captures->marker,
+                     captures->baseline_marker,
+                     captures->measure,
+                     captures->region,
+                     captures->nsys};
+    for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
+        g_free(texts[i]);
+    g_clear_pointer(&captures->profiles, g_ptr_array_unref);
+    g_free(captures->subjects);
+}

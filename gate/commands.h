@@ -1,0 +1,19 @@
+/* The commands, a file each. */
+#ifndef GATE_COMMANDS_H
+#define GATE_COMMANDS_H
+
+#include "diff/error.h"
+
+typedef enum {
+    EXIT_PASSED = 0,
+    EXIT_GATE_FAILED = 1,
+    EXIT_ERROR = 2, /* a wrong call, or input or output that failed; *error says which */
+} ExitStatus;
+
+/* `arguments` begins with the command's name and ends with NULL. */
+typedef ExitStatus (*CommandFunction)(char **arguments, GError **error);
+
+ExitStatus command_diff(char **arguments, GError **error);
+ExitStatus command_inspect(char **arguments, GError **error);
+
+#endif

@@ -1,0 +1,64 @@
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "ci/render/text.h"
+#include "gate/commands.h"
+
+static const struct {
+    const char *name;
+    CommandFunction run;
+    const char *summary;
+} commands[] = {
+    {"diff", command_diff, "compare two captures, and gate on the result"},
+    {"inspect", command_inspect, "show the steps, kernels, regions and ranks of one capture"},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("Usage: stepgate COMMAND [OPTION...]\n\n"
+          "A regression gate for Nsight Systems captures.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);
+    fputs("\n`stepgate COMMAND --help` lists a command's options.\n"
+          "Exit status: 0 passed, 1 the gate failed, 2 a wrong call or bad input.\n",
+          stream);
+}
+
+static ExitStatus dispatch(char **arguments, GError **error)
+{
+    const char *name = arguments[0];
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
+        if (g_str_equal(name, commands[i].name))
+            return commands[i].run(arguments, error);
+    if (g_str_equal(name, "--version")) {
+        puts("stepgate " STEPGATE_VERSION);
+        return EXIT_PASSED;
+    }
+    if (g_strv_contains((const char *const[]){"help", "--help", "-h", NULL}, name)) {
+        print_usage(stdout);
+        return EXIT_PASSED;
+    }
+    fail(error, "'%s' is not a command. `stepgate --help` lists them", name);
+    return EXIT_ERROR;
+}
+
+int main(int argc, char **argv)
+{
+    /* Help is printed in the user's character set. Numbers stay in the C locale. */
+    setlocale(LC_CTYPE, "");
+    /* A closed pipe is then an error of writing, with its own exit status. */
+    signal(SIGPIPE, SIG_IGN);
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_ERROR;
+    }
+    g_autoptr(GError) error = NULL;
+    ExitStatus status = dispatch(argv + 1, &error);
+    if (error) {
+        g_autofree char *message = text_safe(error->message);
+        fprintf(stderr, "stepgate: %s\n", message);
+    }
+    return (int)status;
+}

@@ -1,0 +1,24 @@
+/* Where a report goes, and in which format: --format and -o. */
+#ifndef GATE_OUTPUT_H
+#define GATE_OUTPUT_H
+
+#include "ci/render/report.h"
+
+typedef struct {
+    char *format;
+    char *path;
+    Style style; /* once resolved */
+} Output;
+
+void output_add_options(Output *output, GOptionContext *context);
+
+/* `inputs` are the command's operands, which -o must not overwrite. */
+bool output_resolve(Output *output, char *const *inputs, GError **error);
+
+/* A file is written whole or not at all. */
+bool output_write(const Output *output, const char *report, GError **error);
+
+void output_clear(Output *output);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)
+
+#endif
