@@ -132,6 +132,8 @@ static void absorb_facts(Profile *whole, const Profile *part, const NameId *name
     whole->health.impossible_rows += part->health.impossible_rows;
     whole->health.unclosed_ranges += part->health.unclosed_ranges;
     whole->health.kernel_launches += part->health.kernel_launches;
+    whole->health.copy_calls += part->health.copy_calls;
+    whole->health.memset_calls += part->health.memset_calls;
     whole->health.empty_files += part->health.empty_files + (part->processes->len == 0);
     keep_first_name(&whole->health.loss_message, names[part->health.loss_message]);
     keep_first_name(&whole->product_version, names[part->product_version]);

@@ -92,8 +92,10 @@ typedef struct {
     uint64_t impossible_rows; /* left out: their times cannot be true */
     uint64_t unclosed_ranges;
     uint64_t kernel_launches; /* host calls that launch a kernel or a graph */
-    uint64_t empty_files;     /* rank files without any event */
-    NameId loss_message;      /* the profiler's word that it dropped events */
+    uint64_t copy_calls;      /* host calls that copy memory */
+    uint64_t memset_calls;
+    uint64_t empty_files; /* rank files without any event */
+    NameId loss_message;  /* the profiler's word that it dropped events */
 } Health;
 
 typedef struct {

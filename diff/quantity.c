@@ -53,6 +53,8 @@ Quantity quantity_times(double before_ms, double after_ms)
     Quantity quantity;
     Scale scale = time_scale(before_ms);
     double before = before_ms / scale.size;
+    if (before_ms == 0 && after_ms == 0)
+        return quantity_time(0);
     if (scale.size == time_scale(after_ms).size)
         g_snprintf(quantity.text, sizeof quantity.text, "%.*f -> %s",
                    scale.size < 1e-3 ? 0 : decimals_for(before), before,

@@ -32,7 +32,7 @@ char *phrase_step_counts(const StepCounts *counts)
     if (counts->cut_off > 0)
         g_string_append_printf(text, "; %" PRId64 " cut off", counts->cut_off);
     if (counts->unowned_pct >= 0.5)
-        g_string_append_printf(text, "; %.0f%% of GPU time in no step", counts->unowned_pct);
+        g_string_append_printf(text, "; %.0f%% of the GPU work in no step", counts->unowned_pct);
     return g_string_free(text, FALSE);
 }
 

@@ -81,6 +81,15 @@ static bool is_sync_call(const char *name)
     return strstr(name, "Synchronize") || (strstr(name, "Memcpy") && !strstr(name, "Async"));
 }
 
+static uint64_t *call_count(Health *health, const char *name)
+{
+    if (strstr(name, "LaunchKernel") || strstr(name, "GraphLaunch"))
+        return &health->kernel_launches;
+    if (strstr(name, "Memcpy"))
+        return &health->copy_calls;
+    return strstr(name, "Memset") ? &health->memset_calls : NULL;
+}
+
 static bool take_string(void *context, sqlite3_value **row, GError **error)
 {
     NsysReader *reader = context;
@@ -93,7 +102,7 @@ static bool take_string(void *context, sqlite3_value **row, GError **error)
     string->id = sqlite3_value_int64(row[0]);
     if (g_str_has_prefix(text, "cu")) {
         string->is_sync_call = is_sync_call(text);
-        string->is_launch_call = strstr(text, "LaunchKernel") || strstr(text, "GraphLaunch");
+        string->call_count = call_count(&reader->profile->health, text);
     }
     g_hash_table_replace(reader->strings, &string->id, string);
     return true;

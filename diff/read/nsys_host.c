@@ -76,7 +76,8 @@ static bool take_call(void *context, sqlite3_value **row, GError **error)
     const ExportString *name = nsys_string(reader, row[NAME]);
     if (!name)
         return true;
-    reader->profile->health.kernel_launches += name->is_launch_call;
+    if (name->call_count)
+        (*name->call_count)++;
     if (name->is_sync_call || call.end_ns - call.start_ns >= LONG_CALL_NS) {
         call.kind = name->is_sync_call ? SPAN_SYNC : SPAN_CALL;
         call.name = call_name(reader, name);

@@ -33,7 +33,7 @@ typedef struct {
     int64_t id;
     NameId name; /* NAME_NONE until then */
     bool is_sync_call;
-    bool is_launch_call;
+    uint64_t *call_count; /* the count in Health that a call of this name adds to, or NULL */
     char text[];
 } ExportString;
 

@@ -42,7 +42,7 @@ static double unowned_pct(const StepTable *table)
     double all = 0;
     for (guint r = 0; r < table->ranks->len; r++) {
         const RankSteps *rank = table_rank(table, r)->steps;
-        g_autofree double *sums = cumulative_gpu_ns(rank->process);
+        g_autofree double *sums = cumulative_weight(table->cutter.profile, rank->process);
         owned += sums[rank_step(rank, rank->steps->len - 1)->period.end_work] -
                  sums[rank_step(rank, 0)->period.first_work];
         all += sums[rank->process->work->len];

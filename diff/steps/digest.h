@@ -49,7 +49,7 @@ typedef struct {
     int64_t cut_off;
     double startup_ms; /* from the start of the capture to the first step */
     double warmup_ms;
-    double unowned_pct; /* of the GPU time, launched outside every step */
+    double unowned_pct; /* of the GPU work, by cumulative_weight(), launched outside every step */
 } StepCounts;
 
 typedef struct {

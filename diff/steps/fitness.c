@@ -14,7 +14,7 @@
 typedef struct {
     uint64_t work;
     uint64_t launched; /* work whose launch call is known */
-    uint64_t copies;
+
     guint fewest_steps;
     bool lacks_pops;
 } Census;
@@ -27,11 +27,8 @@ static Census take_census(const StepTable *table)
         census.fewest_steps = MIN(census.fewest_steps, rank->steps->len);
         census.lacks_pops |= rank->lacks_pops;
         census.work += rank->process->work->len;
-        for (guint i = 0; i < rank->process->work->len; i++) {
-            const Work *work = process_work(rank->process, i);
-            census.launched += work->thread != THREAD_UNKNOWN;
-            census.copies += table->categories[work->operation] == CATEGORY_COPIES;
-        }
+        for (guint i = 0; i < rank->process->work->len; i++)
+            census.launched += process_work(rank->process, i)->thread != THREAD_UNKNOWN;
     }
     return census;
 }
@@ -73,7 +70,15 @@ static void warn(Digest *digest, const char *format, ...)
     va_end(arguments);
 }
 
-static void warn_of_missing_events(Digest *digest, const Census *census)
+static bool has_work_of_kind(const Profile *profile, WorkKind kind)
+{
+    for (guint i = 0; i < profile->operations->len; i++)
+        if (profile_operation(profile, i)->kind == kind)
+            return true;
+    return false;
+}
+
+static void warn_of_missing_events(Digest *digest, const Profile *profile, const Census *census)
 {
     if (census->work == 0)
         warn(digest, "no GPU work was traced, so steps are timed on the host. `-t cuda,nvtx` "
@@ -84,16 +89,15 @@ static void warn_of_missing_events(Digest *digest, const Census *census)
     if (census->work > 0 && census->launched == 0)
         warn(digest, "no CUDA runtime calls, so work goes to the step in which it ran, and launch "
                      "overhead and host synchronisations are unknown. `-t cuda` traces them");
-    if (census->work > 0 && census->copies == 0)
-        warn(digest, "no memory copies or memsets, so any that the job makes count as idle time. "
-                     "`-t cuda` traces them");
-    for (guint i = 0; i < digest->kernels->len; i++) {
-        if (g_array_index(digest->kernels, KernelFacts, i).is_graph) {
-            warn(digest, "CUDA graphs were traced whole. `--cuda-graph-trace=node` shows their "
-                         "kernels");
-            break;
-        }
-    }
+    if (profile->health.copy_calls > 0 && !has_work_of_kind(profile, WORK_COPY))
+        warn(digest, "it has memcpy calls but no copies, so those count as idle time. `-t cuda` "
+                     "traces them");
+    if (profile->health.memset_calls > 0 && !has_work_of_kind(profile, WORK_MEMSET))
+        warn(digest, "it has memset calls but no memsets, so those count as idle time. `-t cuda` "
+                     "traces them");
+    if (has_work_of_kind(profile, WORK_GRAPH))
+        warn(digest,
+             "CUDA graphs were traced whole. `--cuda-graph-trace=node` shows their kernels");
 }
 
 static void warn_of_doubtful_steps(Digest *digest, const StepTable *table, const Census *census)
@@ -109,7 +113,7 @@ static void warn_of_doubtful_steps(Digest *digest, const StepTable *table, const
         warn(digest, "the step ranges all end together, so a pop is missing. Steps are timed from "
                      "their starts");
     if (digest->counts.unowned_pct >= NOTABLE_UNOWNED_PCT)
-        warn(digest, "%.0f%% of the GPU time is outside every step, and is not compared",
+        warn(digest, "%.0f%% of the GPU work is outside every step, and is not compared",
              digest->counts.unowned_pct);
     if (table->unmarked_ranks > 0)
         warn(digest, "%u of %" PRId64 " ranks have no steps, and are not compared",
@@ -130,5 +134,5 @@ void fitness_judge(Digest *digest, const StepTable *table)
         return;
     Census census = take_census(table);
     warn_of_doubtful_steps(digest, table, &census);
-    warn_of_missing_events(digest, &census);
+    warn_of_missing_events(digest, table->cutter.profile, &census);
 }

@@ -98,8 +98,8 @@ static void measure_span(Positions positions, const double *sums, size_t work_co
     size_t end = MIN(last + (size_t)(anchor->work_per_period / anchor->stride), work_count);
     anchor->from_share = sums[positions.at[0]] / sums[work_count];
     anchor->to_share = sums[end] / sums[work_count];
-    for (size_t i = 0; i < positions.count; i++)
-        anchor->gpu_ns += sums[positions.at[i] + 1] - sums[positions.at[i]];
+    anchor->ns_per_period =
+        (sums[last] - sums[positions.at[0]]) * anchor->stride / (double)(positions.count - 1);
 }
 
 /* One training pass is a loop of forward layers and then one of backward layers. */
@@ -152,7 +152,7 @@ GArray *loops_find(const Profile *profile, bool by_short_name)
     if (!process || process->work->len == 0)
         return anchors;
 
-    g_autofree double *sums = cumulative_gpu_ns(process);
+    g_autofree double *sums = cumulative_weight(profile, process);
     g_autofree uint32_t *ends = g_new0(uint32_t, names_count(profile->names) + 1);
     g_autofree uint32_t *order = order_by_name(profile, process, by_short_name, ends);
     for (NameId name = 1; name < names_count(profile->names); name++) {

@@ -10,7 +10,7 @@ typedef struct {
     uint32_t stride;
     uint32_t periods;       /* whole ones in the capture */
     double work_per_period; /* kernels, copies and graphs */
-    double gpu_ns;          /* of the name itself */
+    double ns_per_period;   /* of GPU time */
     double from_share;      /* of the GPU time, launched before its first launch */
     double to_share;        /* and before the end of its last period */
 } Anchor;

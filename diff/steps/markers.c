@@ -229,7 +229,7 @@ void markers_find(const Profile *profile, GArray *candidates)
     if (!process)
         return;
     g_autoptr(GPtrArray) grouped = group_ranges(profile, process);
-    g_autofree double *cumulative = process->work->len ? cumulative_gpu_ns(process) : NULL;
+    g_autofree double *cumulative = process->work->len ? cumulative_weight(profile, process) : NULL;
     Scale scale = {process, cumulative,
                    cumulative ? MAX(cumulative[process->work->len], 1) : clock_total(grouped)};
     for (guint i = 0; i < grouped->len; i++) {

@@ -7,6 +7,8 @@
 /* Of the busiest process's GPU time. */
 #define MIN_RANK_SHARE 0.02
 
+#define COPY_WEIGHT 0.01
+
 const char *const category_names[CATEGORY_COUNT + 1] = {
     "compute", "communication", "copies", "launch_overhead", "idle", NULL};
 
@@ -81,12 +83,15 @@ GPtrArray *ranks_of(const Profile *profile)
     return ranks;
 }
 
-double *cumulative_gpu_ns(const Process *process)
+double *cumulative_weight(const Profile *profile, const Process *process)
 {
     double *sums = g_new0(double, process->work->len + 1);
-    for (guint i = 0; i < process->work->len; i++)
-        sums[i + 1] = sums[i] + (double)(process_work(process, i)->end_ns -
-                                         process_work(process, i)->start_ns);
+    for (guint i = 0; i < process->work->len; i++) {
+        const Work *work = process_work(process, i);
+        double scale =
+            profile_operation(profile, work->operation)->kind == WORK_COPY ? COPY_WEIGHT : 1;
+        sums[i + 1] = sums[i] + scale * (double)(work->end_ns - work->start_ns);
+    }
     return sums;
 }
 

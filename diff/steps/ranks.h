@@ -28,9 +28,12 @@ uint8_t *operation_categories(const Profile *profile);
  */
 GPtrArray *ranks_of(const Profile *profile);
 
-/* Element i is the GPU time of the process's first i pieces of work; there is one more than work.
+/*
+ * Element i is the weight of the process's first i pieces of work, so there is one more element
+ * than work. Weight is GPU time, but copies count for little: loading a model can take longer than
+ * the loop that follows.
  */
-double *cumulative_gpu_ns(const Process *process);
+double *cumulative_weight(const Profile *profile, const Process *process);
 
 /* The index of the first work launched at or after this time. */
 uint32_t first_work_from(const Process *process, int64_t time_ns);

@@ -17,6 +17,9 @@
 /* Captures whose launches differ by more than this are not one sample of the same work. */
 #define SAME_WORK_TOLERANCE 0.1
 
+#define SAME_UNIT_LAUNCH_RATIO 1.5
+#define SAME_UNIT_TIME_RATIO 3.0
+
 const char *const measure_names[] = {"period", "range", NULL};
 
 static const char *const unit_kind_names[] = {
@@ -121,14 +124,31 @@ static bool choose_marker(const Subject *subjects, size_t count, Unit *units, bo
     return best != NULL;
 }
 
+static double ratio(double a, double b)
+{
+    return MAX(a, b) / MIN(a, b);
+}
+
+/*
+ * A kernel that runs once a layer may run once a pass after the rest is fused into a graph. A real
+ * change to a step seldom moves both its launches and its time that far.
+ */
+static bool cuts_same_unit(const Anchor *a, const Anchor *b)
+{
+    return ratio(a->work_per_period, b->work_per_period) <= SAME_UNIT_LAUNCH_RATIO ||
+           ratio(a->ns_per_period, b->ns_per_period) <= SAME_UNIT_TIME_RATIO;
+}
+
 /* An anchor at its worst over the captures; no periods if one of them lacks it. */
 static Anchor common_anchor(const Search *search, const Anchor *first)
 {
     Anchor common = *first;
     for (size_t i = 1; i < search->count; i++) {
         const Anchor *other = g_hash_table_lookup(search->by_name[i], first->name);
-        common.periods = other ? MIN(common.periods, other->periods) : 0;
-        common.stride = other ? MAX(common.stride, other->stride) : 0;
+        if (!other || !cuts_same_unit(first, other))
+            return (Anchor){0};
+        common.periods = MIN(common.periods, other->periods);
+        common.stride = MAX(common.stride, other->stride);
     }
     return common;
 }
