@@ -3,11 +3,6 @@
 #include <glib/gstdio.h>
 #include <string.h>
 
-/* ISO C has no conversion between a function pointer and the data pointer that g_test passes. */
-typedef struct {
-    void (*run)(void);
-} TestFunction;
-
 void harness_init(int *argc, char ***argv)
 {
     g_test_init(argc, argv, NULL);
@@ -15,13 +10,13 @@ void harness_init(int *argc, char ***argv)
 
 static void run_in_new_folder(const void *data)
 {
-    const TestFunction *test = data;
+    void (*test)(void) = (void (*)(void))data;
     g_autofree char *previous = g_get_current_dir();
     g_autofree char *folder = g_dir_make_tmp("stepgate-test-XXXXXX", NULL);
     g_assert_nonnull(folder);
     g_test_message("in %s", folder);
     g_assert_no_errno(g_chdir(folder));
-    test->run();
+    test();
     g_assert_no_errno(g_chdir(previous));
     if (!g_test_failed())
         files_remove_tree(folder);
@@ -29,9 +24,8 @@ static void run_in_new_folder(const void *data)
 
 void harness_add(const char *path, void (*test)(void))
 {
-    TestFunction *function = g_new(TestFunction, 1);
-    function->run = test;
-    g_test_add_data_func_full(path, function, run_in_new_folder, g_free);
+    /* POSIX lets a data pointer hold a function's address. */
+    g_test_add_data_func(path, (const void *)test, run_in_new_folder);
 }
 
 void harness_check_pattern(const char *where, const char *text, const char *pattern)
