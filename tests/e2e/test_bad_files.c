@@ -94,7 +94,7 @@ static void a_git_lfs_pointer_is_refused(void)
 static void a_renamed_report_that_cannot_be_exported_is_refused(void)
 {
     files_write("bad.sqlite", "NVIDIA Tegra Profiler Report 1.\nand nothing more", -1);
-    check_refused("report|nsys-rep", "nsys export");
+    check_refused("report|nsys-rep", "nsys export -t sqlite|copy the report again");
 }
 
 static void another_programs_database_is_refused(void)

@@ -200,6 +200,30 @@ static void categories_add_up_in_uneven_jobs(void)
     check_categories_add_up(one_step);
 }
 
+static void a_nested_region_has_the_change_as_its_own(void)
+{
+    static const char *const paths[] = {"before.sqlite", "after.sqlite"};
+    Job before = job_default();
+    Job after = before;
+    after.kernel_us[JOB_ATTENTION_FWD] += 250;
+    cli_write_pair(&before, &after);
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        files_alter(paths[i],
+                    "INSERT INTO NVTX_EVENTS (start, end, eventType, globalTid, domainId, text)"
+                    " SELECT start - 100, end + 100, 59, globalTid, 0, 'attention'"
+                    " FROM CUPTI_ACTIVITY_KIND_RUNTIME WHERE correlationId IN"
+                    " (SELECT correlationId FROM CUPTI_ACTIVITY_KIND_KERNEL"
+                    " JOIN StringIds ON id = shortName WHERE value = 'attention_fwd')");
+    }
+    g_autoptr(CliRun) run = cli_gate("");
+    const cJSON *outer = field_find(run->json, "regions.name=forward");
+    const cJSON *inner = field_find(run->json, "regions.name=attention");
+    assert_near(outer, "delta_ms", 1, 0.05);
+    assert_near(outer, "own_delta_ms", 0, 0.05);
+    assert_near(inner, "own_delta_ms", 1, 0.05);
+    assert_number(inner, "depth", field_number(outer, "depth") + 1);
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -216,5 +240,6 @@ int main(int argc, char **argv)
     ADD_TEST(overlap_has_a_direction);
     ADD_TEST(a_uniform_slowdown_points_at_the_machine);
     ADD_TEST(categories_add_up_in_uneven_jobs);
+    ADD_TEST(a_nested_region_has_the_change_as_its_own);
     return g_test_run();
 }

@@ -95,6 +95,46 @@ static void marker_chooses_the_steps(void)
     assert_near(run->json, "step_ms", 4 * JOB_STEP_MS - 3 * 0.45, 0.3);
 }
 
+static void each_step_has_a_row_that_adds_up(void)
+{
+    static const char *const parts[] = {"compute_ms", "communication_ms", "copies_ms",
+                                        "launch_overhead_ms", "idle_ms"};
+    Job job = job_default();
+    job.ranks = 2;
+    job.hidden_share = 0.25;
+    g_autoptr(CliRun) run = inspect_job(&job);
+    g_assert_cmpint(field_length(run->json, "step_table"), ==, job.steps);
+    for (const cJSON *row = field_array(run->json, "step_table")->child; row; row = row->next) {
+        double sum_ms = 0;
+        for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+            sum_ms += field_number(row, parts[i]);
+        assert_near(row, "step_ms", sum_ms, 1e-5);
+        assert_near(row, "communication_ms", 1.5, 0.05);
+        assert_near(row, "overlap_ms", 0.5, 0.02);
+    }
+    assert_text(run->json, "step_table.0.status", "warmup");
+}
+
+static void only_the_stalled_step_is_an_outlier(void)
+{
+    Job job = job_default();
+    job.stall.first = 17;
+    job.stall.ms = 40;
+    g_autoptr(CliRun) run = inspect_job(&job);
+    assert_near(run->json, "step_table.17.idle_ms", 40.2, 0.05);
+    for (const cJSON *row = field_find(run->json, "step_table.2"); row; row = row->next)
+        g_assert_cmpint(field_is_true(row, "outlier"), ==, field_number(row, "index") == 17);
+}
+
+static void copies_and_synchronisations_are_counted(void)
+{
+    Job job = job_default();
+    g_autoptr(CliRun) run = inspect_job(&job);
+    assert_number(run->json, "copies.name=copy host to device.bytes", 4 << 20);
+    assert_number(run->json, "copies.name=memset.calls", 1);
+    assert_number(run->json, "host_syncs.name=cudaDeviceSynchronize.calls", 1);
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -105,5 +145,8 @@ int main(int argc, char **argv)
     ADD_TEST(a_capture_of_nvtx_alone_has_steps_and_no_kernels);
     ADD_TEST(a_folder_is_inspected_as_one_capture);
     ADD_TEST(marker_chooses_the_steps);
+    ADD_TEST(each_step_has_a_row_that_adds_up);
+    ADD_TEST(only_the_stalled_step_is_an_outlier);
+    ADD_TEST(copies_and_synchronisations_are_counted);
     return g_test_run();
 }

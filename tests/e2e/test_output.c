@@ -116,7 +116,7 @@ static void the_first_two_lines_give_the_verdict_and_its_cause(void)
     g_assert_cmpstr(run->err, ==, "");
     assert_matches(run->out, "\\ASlower: step time \\+10\\.\\d% \\((9\\.9\\d|10\\.0) -> 11\\.0 ms, "
                              "99% interval \\+[0-9.]+ to \\+[0-9.]+; limit 5%\\)\n"
-                             "Cause: attention_fwd takes \\+[01][0-9.]* ms a step "
+                             "Cause: attention_fwd takes \\+(99\\d us|1\\.00 ms) a step "
                              "\\(400 -> 650 us a call, 4 calls\\), in forward\n");
 }
 

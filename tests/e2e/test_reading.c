@@ -98,7 +98,7 @@ static void unclosed_ranges_are_counted(void)
     add_nvtx("after.sqlite", NVTX_START_END, 60000000, "NULL", "request");
     g_autoptr(CliRun) run = cli_gate("");
     assert_verdict(run, "neutral", 0);
-    assert_warns(run, "\\b2 .*(unclosed|never (closed|ended))");
+    assert_warns(run, "unclosed.*\\b2\\b");
 }
 
 /* That is how nsys 2026.1 exports a range that was never ended. */
@@ -152,7 +152,7 @@ static void a_few_impossible_rows_are_left_out_and_counted(void)
                 "UPDATE " KERNELS " SET start = -9223372036854775807 WHERE rowid = 900");
     g_autoptr(CliRun) run = cli_gate("");
     assert_verdict(run, "neutral", 0);
-    assert_warns(run, "\\b3 .*(cannot be true|impossible)");
+    assert_warns(run, "impossible.*\\b3\\b");
 }
 
 static void many_impossible_rows_are_not_comparable(void)

@@ -203,7 +203,7 @@ static void on_noise_leaves_other_verdicts_alone(void)
     assert_verdict(refused, "not_comparable", 1);
 }
 
-static void a_single_step_is_compared_with_the_threshold(void)
+static void check_single_figure_decides(int steps, const char *options)
 {
     static const struct {
         double pct;
@@ -213,13 +213,32 @@ static void a_single_step_is_compared_with_the_threshold(void)
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         Job before = job_default();
         Job after = changed_by(cases[i].pct);
-        before.steps = after.steps = 1;
+        before.steps = after.steps = steps;
         before.warmup_ms = after.warmup_ms = 0;
-        g_autoptr(CliRun) run = cli_gate_jobs(&before, &after, "");
+        before.noise = after.noise = 0;
+        g_autoptr(CliRun) run = cli_gate_jobs(&before, &after, options);
         assert_verdict(run, cases[i].verdict, cases[i].status);
         assert_text(run->json, "step_time.basis", "single_sample");
+        assert_near(run->json, "step_time.delta_pct", cases[i].pct, 0.5);
         g_assert_true(field_is_null(run->json, "step_time.interval_pct"));
     }
+}
+
+static void one_or_two_steps_are_compared_as_a_single_figure(void)
+{
+    check_single_figure_decides(1, "--marker train_step");
+    check_single_figure_decides(2, "--marker train_step");
+}
+
+/* The layers of forward repeat, but a loop over them would not see the change in backward. */
+static void the_layers_of_a_single_step_are_not_taken_for_steps(void)
+{
+    check_single_figure_decides(1, "");
+}
+
+static void two_steps_are_found_without_an_option(void)
+{
+    check_single_figure_decides(2, "");
 }
 
 static void harmless_differences_are_notes(void)
@@ -269,7 +288,9 @@ int main(int argc, char **argv)
     ADD_TEST(a_noisy_estimate_above_the_threshold_blocks);
     ADD_TEST(on_noise_overrides_the_estimate);
     ADD_TEST(on_noise_leaves_other_verdicts_alone);
-    ADD_TEST(a_single_step_is_compared_with_the_threshold);
+    ADD_TEST(one_or_two_steps_are_compared_as_a_single_figure);
+    ADD_TEST(the_layers_of_a_single_step_are_not_taken_for_steps);
+    ADD_TEST(two_steps_are_found_without_an_option);
     ADD_TEST(harmless_differences_are_notes);
     ADD_TEST(renamed_kernels_are_still_compared);
     return g_test_run();

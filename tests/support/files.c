@@ -16,7 +16,7 @@ char *files_read(const char *path, size_t *size)
 void files_write(const char *path, const char *content, gssize size)
 {
     g_autoptr(GError) error = NULL;
-    g_file_set_contents_full(path, content, size, G_FILE_SET_CONTENTS_NONE, 0644, &error);
+    g_file_set_contents(path, content, size, &error);
     g_assert_no_error(error);
 }
 
