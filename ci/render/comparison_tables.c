@@ -77,11 +77,12 @@ static bool is_region_shown(const Comparison *comparison, guint index)
 {
     const RegionRow *rows = (const RegionRow *)comparison->regions->data;
     double step_ms = comparison->step_time.chosen.delta.before_ms;
-    if (rows[index].depth == 0 && rows[index].delta.after_ms >= SHOWN_REGION_SHARE * step_ms)
-        return true;
+
     guint i = index;
     do {
-        if (has_moved(comparison, rows[i].delta.delta_ms))
+        bool is_large =
+            rows[i].depth <= 1 && rows[i].delta.after_ms >= SHOWN_REGION_SHARE * step_ms;
+        if (is_large || has_moved(comparison, rows[i].delta.delta_ms))
             return true;
     } while (++i < comparison->regions->len && rows[i].depth > rows[index].depth);
     return false;

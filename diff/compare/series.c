@@ -143,20 +143,16 @@ static void note_stalls(Series *series, const GArray *times, const Stalls *stall
 static void note_mix(Series *series, const Strata *strata, size_t stratum, const GArray *times,
                      const Stalls *stalls, double weight)
 {
-    Middle middle = sample_middle((const double *)times->data, times->len);
+    g_autofree bool *is_typical = estimate_typical_steps((const double *)times->data, times->len);
     double typical_steps = 0;
-    for (guint i = 0; i < times->len; i++) {
-        double time = g_array_index(times, double, i);
-        typical_steps += time >= middle.low && time <= middle.high;
-    }
+    for (guint i = 0; i < times->len; i++)
+        typical_steps += is_typical[i];
     double mean_steps = (double)times->len - (stalls->lone < times->len);
     for (guint i = 0, seen = 0; i < series->digest->step_ns->len; i++) {
         size_t kind = kind_of_step(series->digest, i);
         if (strata->of_kind[kind] != stratum)
             continue;
-        double time = g_array_index(times, double, seen);
-        series->typical_mix[kind] +=
-            time >= middle.low && time <= middle.high ? weight / typical_steps : 0;
+        series->typical_mix[kind] += is_typical[seen] ? weight / typical_steps : 0;
         series->mean_mix[kind] += seen++ == stalls->lone ? 0 : weight / mean_steps;
         series->stall_ns[kind] = stalls->threshold;
     }

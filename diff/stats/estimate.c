@@ -12,7 +12,7 @@
 /* What three steps give. With one, t is 64, and no real slowdown could leave the interval. */
 #define MIN_DF 2.0
 
-/* Log times, with the lowest and highest fifth pulled in to the nearest value that is kept. */
+/* Log times, with those that trimming cuts pulled in to the nearest that it keeps. */
 static double *winsorised_logs(const double *times, size_t count, Middle *middle)
 {
     double *logs = g_new(double, count);
@@ -32,6 +32,16 @@ Estimate estimate_typical(const double *times, size_t count, double *correlation
     double kept = (double)middle.count;
     double squares = sample_variance(logs, count) * (double)(count - 1);
     return (Estimate){middle.mean, count < 2 ? 0 : squares / (kept * (kept - 1)), kept - 1};
+}
+
+bool *estimate_typical_steps(const double *times, size_t count)
+{
+    Middle middle;
+    g_autofree double *logs = winsorised_logs(times, count, &middle);
+    bool *is_typical = g_new(bool, count);
+    for (size_t i = 0; i < count; i++)
+        is_typical[i] = logs[i] == log(times[i]);
+    return is_typical;
 }
 
 Estimate estimate_mean(const double *times, size_t count, double *correlation)

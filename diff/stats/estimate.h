@@ -2,6 +2,7 @@
 #ifndef DIFF_STATS_ESTIMATE_H
 #define DIFF_STATS_ESTIMATE_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 #define CONFIDENCE 0.99
@@ -13,11 +14,14 @@ typedef struct {
 } Estimate;
 
 /*
- * The 20% trimmed mean of the log times with Yuen's variance, and the log of the mean time. Both
+ * The trimmed mean of the log times with Yuen's variance, and the log of the mean time. Both
  * take the steps as independent, and say in *correlation how far that is from true.
  */
 Estimate estimate_typical(const double *times, size_t count, double *correlation);
 Estimate estimate_mean(const double *times, size_t count, double *correlation);
+
+/* A flag for each time: whether the typical estimate keeps it. At least one is set. */
+bool *estimate_typical_steps(const double *times, size_t count);
 
 /* Widens an estimate from `count` steps by the correlation of each with the next. */
 Estimate estimate_correlated(Estimate estimate, double correlation, size_t count);

@@ -8,6 +8,15 @@
 #define NORMAL_DEVIATIONS_PER_MAD 1.482602218505602
 #define TRIM_DIVISOR 5
 
+/*
+ * "Far above" is three standard deviations past the 60th percentile, so that steps which alternate
+ * between two times are all kept. A normal distribution has 1.535 between its 10th and its 60th.
+ */
+#define LOW_FRACTION 0.1
+#define HIGH_FRACTION 0.6
+#define FAR_SPREADS (3 / 1.535)
+#define MIN_COUNT_FOR_SPREAD 10
+
 static int by_value(const void *left, const void *right)
 {
     return ORDER(*(const double *)left, *(const double *)right);
@@ -48,13 +57,18 @@ double sample_autocorrelation(const double *values, size_t count)
     return squares > 0 ? lagged_products(values, count, 1) / squares : 0;
 }
 
-double sample_quantile(const double *values, size_t count, double fraction)
+static double quantile_of_sorted(const double *sorted, size_t count, double fraction)
 {
-    g_autofree double *sorted = sorted_copy(values, count);
     double position = fraction * (double)(count - 1);
     size_t below = (size_t)position;
     size_t above = MIN(below + 1, count - 1);
     return sorted[below] + (position - (double)below) * (sorted[above] - sorted[below]);
+}
+
+double sample_quantile(const double *values, size_t count, double fraction)
+{
+    g_autofree double *sorted = sorted_copy(values, count);
+    return quantile_of_sorted(sorted, count, fraction);
 }
 
 double sample_median(const double *values, size_t count)
@@ -71,9 +85,19 @@ double sample_robust_deviation(const double *values, size_t count)
     return NORMAL_DEVIATIONS_PER_MAD * sample_median(distances, count);
 }
 
+static size_t count_not_far_above(const double *sorted, size_t count)
+{
+    double high = quantile_of_sorted(sorted, count, HIGH_FRACTION);
+    double limit = high + FAR_SPREADS * (high - quantile_of_sorted(sorted, count, LOW_FRACTION));
+    while (count > 1 && sorted[count - 1] > limit)
+        count--;
+    return count;
+}
+
 Middle sample_middle(const double *values, size_t count)
 {
     g_autofree double *sorted = sorted_copy(values, count);
+    count = count < MIN_COUNT_FOR_SPREAD ? count : count_not_far_above(sorted, count);
     size_t cut = count / TRIM_DIVISOR;
     size_t kept = count - 2 * cut;
     return (Middle){.low = sorted[cut],

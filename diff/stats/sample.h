@@ -19,7 +19,10 @@ double sample_robust_deviation(const double *values, size_t count);
 /* The correlation of each value with the next; 0 for a constant series. */
 double sample_autocorrelation(const double *values, size_t count);
 
-/* What a trimmed mean keeps: all but the lowest and the highest fifth. */
+/*
+ * What a trimmed mean keeps. Interference only ever adds time, so first the values go that lie far
+ * above the rest, judged by the spread of the lower ones; then the lowest and the highest fifth.
+ */
 typedef struct {
     double low;  /* the least value kept */
     double high; /* the greatest */

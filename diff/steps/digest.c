@@ -4,7 +4,7 @@
 
 #include "diff/order.h"
 #include "diff/parallel.h"
-#include "diff/stats/sample.h"
+#include "diff/stats/estimate.h"
 #include "diff/stats/stalls.h"
 #include "diff/steps/blame.h"
 #include "diff/steps/facts.h"
@@ -126,10 +126,10 @@ static void blame_kind(Digest *digest, const StepTable *table, Regions *regions,
             g_array_append_val(members, i);
         }
     }
-    Middle middle = sample_middle(times, members->len);
+    g_autofree bool *is_typical = estimate_typical_steps(times, members->len);
     g_autoptr(GArray) typical = g_array_new(FALSE, FALSE, sizeof(uint32_t));
     for (guint i = 0; i < members->len; i++)
-        if (times[i] >= middle.low && times[i] <= middle.high)
+        if (is_typical[i])
             g_array_append_val(typical, g_array_index(members, uint32_t, i));
     size_t lone = stalls_find(times, members->len).lone;
     if (lone < members->len)

@@ -13,7 +13,7 @@
 /* Steps that run the same set of kernels. */
 typedef struct {
     int64_t signature;
-    GArray *typical; /* the ledger of its steps but the fastest and the slowest fifth */
+    GArray *typical; /* the ledger of those steps that the typical estimate keeps */
     GArray *mean;    /* the ledger of all of them, but for a lone stall */
 } StepKind;
 

@@ -35,11 +35,13 @@
 /* Coverage is compared in bands this wide; within one, the rarer name is the outer. */
 #define COVERAGE_BAND_PCT 5.0
 
+#define COUNT_BANDS_PER_DOUBLING 2
 #define MIN_PREFERRED_COUNT 3
 
-const Layout marker_candidate_layout = LAYOUT(
-    MarkerCandidate, FIELD(MarkerCandidate, name, TEXT), FIELD(MarkerCandidate, count, INTEGER),
-    FIELD(MarkerCandidate, covered_pct, NUMBER), FIELD(MarkerCandidate, usable, FLAG));
+const Layout marker_candidate_layout =
+    LAYOUT(MarkerCandidate, FIELD(MarkerCandidate, name, TEXT),
+           FIELD(MarkerCandidate, count, INTEGER), FIELD(MarkerCandidate, covered_pct, NUMBER),
+           FIELD(MarkerCandidate, total_ms, NUMBER), FIELD(MarkerCandidate, usable, FLAG));
 
 typedef struct {
     const Process *process;
@@ -129,6 +131,12 @@ static void judge(MarkerCandidate *candidate, const Scale *scale, const GArray *
     candidate->usable = repeats && ends_with_work && span >= MIN_SPAN_SHARE * scale->total;
 }
 
+/* Names that run once a step may differ by the few steps at either end. */
+static long count_band(const MarkerCandidate *candidate)
+{
+    return lround(COUNT_BANDS_PER_DOUBLING * log2((double)candidate->count));
+}
+
 static int by_likelihood(gconstpointer left, gconstpointer right, gpointer best_pct)
 {
     const MarkerCandidate *a = left;
@@ -137,8 +145,8 @@ static int by_likelihood(gconstpointer left, gconstpointer right, gpointer best_
     double b_band = floor(MAX(*(double *)best_pct - b->covered_pct, 0) / COVERAGE_BAND_PCT);
     int orders[] = {ORDER(b->usable, a->usable),
                     ORDER(b->count >= MIN_PREFERRED_COUNT, a->count >= MIN_PREFERRED_COUNT),
-                    ORDER(a_band, b_band), ORDER(a->count, b->count),
-                    ORDER(b->covered_pct, a->covered_pct)};
+                    ORDER(a_band, b_band), ORDER(count_band(a), count_band(b)),
+                    ORDER(b->total_ms, a->total_ms)};
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (orders[i] != 0)
             return orders[i];
@@ -237,6 +245,9 @@ void markers_find(const Profile *profile, GArray *candidates)
         MarkerCandidate *candidate = fields_append(&marker_candidate_layout, candidates);
         candidate->name = group_name(profile, spans);
         candidate->count = spans->len;
+        for (guint s = 0; s < spans->len; s++)
+            candidate->total_ms +=
+                (double)(span_at(spans, s)->end_ns - span_at(spans, s)->start_ns) / NS_PER_MS;
         judge(candidate, &scale, spans);
         candidate->covered_pct = MIN(candidate->covered_pct, 100);
     }

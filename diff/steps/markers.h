@@ -9,6 +9,7 @@ typedef struct {
     char *name;         /* with * for the numbers that vary */
     int64_t count;      /* in one rank */
     double covered_pct; /* of the work, launched inside its ranges */
+    double total_ms;    /* of its ranges, on the host */
     bool usable;        /* it repeats over the work as a step does */
 } MarkerCandidate;
 

@@ -61,10 +61,9 @@ static const Region *region_of(const Regions *regions, RegionId id)
     return g_ptr_array_index(regions->all, id);
 }
 
-/* The step itself is the root, so the marker's children are at the top of the tree. */
 static RegionId child_of(Regions *regions, RegionId parent, NameId label, bool is_operator)
 {
-    parent = parent == regions->marker ? REGION_OUTSIDE : parent;
+
     int64_t key = (int64_t)parent << 32 | label;
     Region *region = g_hash_table_lookup(regions->by_key, &key);
     if (region)
@@ -77,7 +76,7 @@ static RegionId child_of(Regions *regions, RegionId parent, NameId label, bool i
         .key = key,
         .id = regions->all->len,
         .path = above ? g_strconcat(above->path, REGION_SEPARATOR, name, NULL) : g_strdup(name),
-        .title = above && is_operator ? above->title : name,
+        .title = above && is_operator && parent != regions->marker ? above->title : name,
         .is_operator = is_operator,
     };
     g_ptr_array_add(regions->all, region);
@@ -197,16 +196,25 @@ static bool spans_steps(const RankSteps *rank, const Span *range)
            rank_step(rank, next + 1)->marker.start_ns < range->end_ns;
 }
 
+/* What any thread begins during the marker's range is a child of it, as autograd's ranges are. */
+static RegionId outermost_at(const Regions *regions, const RankSteps *rank, const Span *range)
+{
+    size_t next =
+        first_at_or_after(rank->steps, offsetof(RankStep, marker.start_ns), range->start_ns + 1);
+    bool is_inside = next > 0 && range->start_ns < rank_step(rank, next - 1)->marker.end_ns;
+    return is_inside ? regions->marker : REGION_OUTSIDE;
+}
+
 /* An operator's inner operators are PyTorch's business, and count as the outer one. */
 static void open_range(Regions *regions, const RankSteps *rank, Thread *thread, const Span *range)
 {
     close_until(thread, range->start_ns);
-    RegionId parent = innermost(thread);
+    RegionId parent = thread->depth ? innermost(thread) : outermost_at(regions, rank, range);
     if (thread->depth == MAX_DEPTH || region_of(regions, parent)->is_operator ||
         range->end_ns == range->start_ns || spans_steps(rank, range))
         return;
     const bool *markers = regions->table->cutter.markers;
-    bool is_marker = markers && markers[range->name] && parent == REGION_OUTSIDE;
+    bool is_marker = markers && markers[range->name] && thread->depth == 0;
     RegionId region = is_marker ? regions->marker
                                 : child_of(regions, parent, regions->label_of[range->name],
                                            range->kind == SPAN_OPERATOR);
