@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#define HALF_NS_IN_MS 5e-7
+
 typedef struct {
     const char *name;
     double size;
@@ -21,7 +23,7 @@ static Scale scale_for(double value, const Scale *scales, size_t count)
 static Scale time_scale(double ms)
 {
     static const Scale scales[] = {{"ns", 1e-6}, {"us", 1e-3}, {"ms", 1}, {"s", 1e3}};
-    return scale_for(ms == 0 ? 1 : ms, scales, G_N_ELEMENTS(scales));
+    return scale_for(ms, scales, G_N_ELEMENTS(scales));
 }
 
 static int decimals_for(double value)
@@ -32,7 +34,9 @@ static int decimals_for(double value)
 
 Quantity quantity_time(double ms)
 {
-    Quantity quantity;
+    Quantity quantity = {"0"};
+    if (fabs(ms) < HALF_NS_IN_MS)
+        return quantity;
     Scale scale = time_scale(ms);
     double value = ms / scale.size;
     g_snprintf(quantity.text, sizeof quantity.text, "%.*f %s",
@@ -43,7 +47,7 @@ Quantity quantity_time(double ms)
 Quantity quantity_time_change(double ms)
 {
     Quantity quantity;
-    g_snprintf(quantity.text, sizeof quantity.text, "%s%s", ms > 0 ? "+" : "",
+    g_snprintf(quantity.text, sizeof quantity.text, "%s%s", ms >= HALF_NS_IN_MS ? "+" : "",
                quantity_time(ms).text);
     return quantity;
 }
@@ -53,7 +57,7 @@ Quantity quantity_times(double before_ms, double after_ms)
     Quantity quantity;
     Scale scale = time_scale(before_ms);
     double before = before_ms / scale.size;
-    if (before_ms == 0 && after_ms == 0)
+    if (MAX(before_ms, after_ms) < HALF_NS_IN_MS)
         return quantity_time(0);
     if (scale.size == time_scale(after_ms).size)
         g_snprintf(quantity.text, sizeof quantity.text, "%.*f -> %s",

@@ -1,9 +1,12 @@
 #include <locale.h>
+#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "ci/render/text.h"
 #include "gate/commands.h"
+
+#define MMAP_THRESHOLD_BYTES (256 * 1024)
 
 static const struct {
     const char *name;
@@ -50,6 +53,8 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     /* A closed pipe is then an error of writing, with its own exit status. */
     signal(SIGPIPE, SIG_IGN);
+    /* Event arrays then grow by remapping, where the default would copy them and keep the gaps. */
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_ERROR;

@@ -58,7 +58,7 @@ ExportDb *export_db_open(const char *path, GError **error)
         sqlite3_create_function(db->handle, "pass_row", -1, SQLITE_UTF8 | SQLITE_DIRECTONLY, db,
                                 NULL, pass_row, end_rows) != SQLITE_OK ||
         sqlite3_exec(db->handle,
-                     "PRAGMA trusted_schema = OFF;"
+                     "PRAGMA trusted_schema = OFF; PRAGMA mmap_size = 2147418112;"
                      "SELECT name FROM sqlite_master WHERE type = 'table' AND rootpage > 0",
                      note_table, db->tables, NULL) != SQLITE_OK) {
         export_db_damaged(sqlite3_errmsg(db->handle), error);

@@ -62,8 +62,9 @@ bool nsys_check_start(sqlite3_value *start, GError **error)
 
 ExportString *nsys_string(const NsysReader *reader, sqlite3_value *id)
 {
-    int64_t key = sqlite3_value_int64(id);
-    return key == 0 && value_is_null(id) ? NULL : g_hash_table_lookup(reader->strings, &key);
+    return value_is_null(id)
+               ? NULL
+               : g_hash_table_lookup(reader->strings, GSIZE_TO_POINTER(sqlite3_value_int64(id)));
 }
 
 NameId nsys_name(NsysReader *reader, ExportString *string)
@@ -99,12 +100,12 @@ static bool take_string(void *context, sqlite3_value **row, GError **error)
     size_t length = strnlen(text, NAME_MAX_BYTES);
     ExportString *string = g_malloc0(sizeof *string + length + 1);
     memcpy(string->text, text, length);
-    string->id = sqlite3_value_int64(row[0]);
+
     if (g_str_has_prefix(text, "cu")) {
         string->is_sync_call = is_sync_call(text);
         string->call_count = call_count(&reader->profile->health, text);
     }
-    g_hash_table_replace(reader->strings, &string->id, string);
+    g_hash_table_insert(reader->strings, GSIZE_TO_POINTER(sqlite3_value_int64(row[0])), string);
     return true;
 }
 
@@ -151,8 +152,7 @@ Profile *nsys_read_export(const char *path, GError **error)
     }
 
     g_autoptr(Profile) profile = profile_new();
-    g_autoptr(GHashTable) strings =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    g_autoptr(GHashTable) strings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     g_autoptr(GHashTable) processes =
         g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, process_reader_free);
     NsysReader reader = {.db = db, .profile = profile, .strings = strings, .processes = processes};

@@ -9,6 +9,9 @@
 /* A shorter call explains no idle time worth naming, and there are millions of them. */
 #define LONG_CALL_NS (50 * NS_PER_US)
 
+#define OP_ID ", op_id = "
+#define SEQUENCE ", seq = "
+
 enum {
     NVTX_MARK = 34,
     NVTX_PUSH_POP = 59,
@@ -20,13 +23,17 @@ enum {
 /* Threads past the 65,535th share its number. */
 static uint16_t thread_number(ProcessReader *process, sqlite3_value *global_tid)
 {
-    gpointer tid = GUINT_TO_POINTER((uint64_t)sqlite3_value_int64(global_tid) & THREAD_MASK);
-    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(process->threads, tid));
-    if (number == 0) {
+    uint32_t tid = (uint32_t)sqlite3_value_int64(global_tid) & THREAD_MASK;
+    if (tid == process->last_tid && process->last_thread != THREAD_UNKNOWN)
+        return process->last_thread;
+    guint number = GPOINTER_TO_UINT(g_hash_table_lookup(process->threads, GUINT_TO_POINTER(tid)));
+    if (number == THREAD_UNKNOWN) {
         number = MIN(g_hash_table_size(process->threads) + 1, UINT16_MAX);
-        g_hash_table_insert(process->threads, tid, GUINT_TO_POINTER(number));
+        g_hash_table_insert(process->threads, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(number));
     }
-    return (uint16_t)number;
+    process->last_tid = tid;
+    process->last_thread = (uint16_t)number;
+    return process->last_thread;
 }
 
 /* cudaMalloc_v3020 is cudaMalloc: the suffix changes with the toolkit. */
@@ -113,7 +120,8 @@ bool nsys_read_calls(NsysReader *reader, GError **error)
 static const char *operator_suffix(const char *text)
 {
     for (const char *comma = strchr(text, ','); comma; comma = strchr(comma + 1, ','))
-        if (g_str_has_prefix(comma, ", op_id = ") || g_str_has_prefix(comma, ", seq = "))
+        if (strncmp(comma, OP_ID, strlen(OP_ID)) == 0 ||
+            strncmp(comma, SEQUENCE, strlen(SEQUENCE)) == 0)
             return comma;
     return NULL;
 }

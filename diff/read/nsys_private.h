@@ -17,7 +17,9 @@ typedef struct {
     int64_t key; /* machine and pid: a globalTid without its thread bits */
     Process *process;
     GHashTable *threads; /* system thread id -> number in the process */
-    GArray *launches;    /* Launch */
+    uint32_t last_tid;   /* and its number: rows come in long runs from one thread */
+    uint16_t last_thread;
+    GArray *launches; /* Launch */
 } ProcessReader;
 
 typedef struct {
@@ -30,7 +32,6 @@ typedef struct {
 
 /* A row of StringIds. That table holds secrets, so a text is interned only once it is used. */
 typedef struct {
-    int64_t id;
     NameId name; /* NAME_NONE until then */
     bool is_sync_call;
     uint64_t *call_count; /* the count in Health that a call of this name adds to, or NULL */

@@ -17,9 +17,12 @@ typedef struct {
 typedef struct {
     const StepTable *table;
     Regions *regions;
-    GHashTable *index;  /* Tally as its own key */
-    GPtrArray *tallies; /* in order of first use, which does not depend on hashing */
-    size_t rank;        /* of the step in hand */
+    GHashTable *index;     /* Tally as its own key */
+    GPtrArray *tallies;    /* in order of first use, which does not depend on hashing */
+    size_t rank;           /* of the step in hand */
+    Tally **by_operation;  /* a short cut past the index */
+    const Work *last_work; /* work is charged in several pieces, one after another */
+    Tally *last_region;
 } Blame;
 
 static guint tally_hash(gconstpointer key)
@@ -54,14 +57,23 @@ static Entry *sums_of(Blame *blame, Section section, uint32_t id)
 
 static Tally *tally_of_work(Blame *blame, const Work *work)
 {
+    if (blame->by_operation[work->operation])
+        return blame->by_operation[work->operation];
     bool is_copy = blame->table->categories[work->operation] == CATEGORY_COPIES;
     NameId name = profile_operation(blame->table->cutter.profile, work->operation)->name;
-    return tally_of(blame, is_copy ? SECTION_COPY : SECTION_KERNEL, name, NAME_NONE);
+    blame->by_operation[work->operation] =
+        tally_of(blame, is_copy ? SECTION_COPY : SECTION_KERNEL, name, NAME_NONE);
+    return blame->by_operation[work->operation];
 }
 
-static RegionId region_of_work(Blame *blame, const Work *work)
+static Tally *region_of_work(Blame *blame, const Work *work)
 {
-    return regions_at(blame->regions, blame->rank, work->thread, work->launch_ns).region;
+    if (work != blame->last_work) {
+        HostState host = regions_at(blame->regions, blame->rank, work->thread, work->launch_ns);
+        blame->last_region = tally_of(blame, SECTION_REGION, host.region, NAME_NONE);
+        blame->last_work = work;
+    }
+    return blame->last_region;
 }
 
 /* Boyer and Moore's vote: a region that has most of the time ends up in the lead. */
@@ -77,13 +89,13 @@ static void vote(Tally *tally, RegionId region, double ns)
 static void on_work(void *context, const Work *work, Category category, int64_t ns)
 {
     Blame *blame = context;
-    RegionId region = region_of_work(blame, work);
-    sums_of(blame, SECTION_REGION, region)->path_ns += (double)ns;
+    Tally *region = region_of_work(blame, work);
+    region->sums.path_ns += (double)ns;
     if (category == CATEGORY_LAUNCH_OVERHEAD)
         return;
     Tally *tally = tally_of_work(blame, work);
     tally->sums.path_ns += (double)ns;
-    vote(tally, region, (double)ns);
+    vote(tally, region->id, (double)ns);
 }
 
 static void on_idle(void *context, const Work *next, int64_t from_ns, int64_t to_ns)
@@ -162,7 +174,7 @@ static void blame_step(Blame *blame, size_t index)
 
 static char *idle_name(const Blame *blame, const Tally *tally)
 {
-    const char *title = regions_title(blame->regions, tally->id);
+    const char *title = regions_family(blame->regions, tally->id);
     if (tally->call == NAME_NONE)
         return g_strdup(title);
     const char *call = names_text(blame->table->cutter.profile->names, tally->call);
@@ -205,11 +217,17 @@ static void add_derived_entries(GArray *totals, const Entry *entry)
     }
 }
 
-void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, GArray *ledger)
+void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, double weight,
+                 GArray *ledger)
 {
     g_autoptr(GHashTable) index = g_hash_table_new(tally_hash, tally_equal);
     g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
-    Blame blame = {.table = table, .regions = regions, .index = index, .tallies = tallies};
+    g_autofree Tally **by_operation = g_new0(Tally *, table->cutter.profile->operations->len + 1);
+    Blame blame = {.table = table,
+                   .regions = regions,
+                   .index = index,
+                   .tallies = tallies,
+                   .by_operation = by_operation};
     for (guint i = 0; i < steps->len; i++)
         blame_step(&blame, g_array_index(steps, uint32_t, i));
 
@@ -224,5 +242,5 @@ void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, 
         g_array_append_val(totals, tally->sums);
         add_derived_entries(totals, &tally->sums);
     }
-    ledger_add(ledger, totals, 1.0 / steps->len);
+    ledger_add(ledger, totals, weight);
 }

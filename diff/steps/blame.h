@@ -5,7 +5,8 @@
 #include "diff/steps/ledger.h"
 #include "diff/steps/regions.h"
 
-/* `steps` holds at least one uint32_t index into the table. The ledger starts empty. */
-void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, GArray *ledger);
+/* Adds each of the `steps`, which are uint32_t indices into the table, times `weight`. */
+void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, double weight,
+                 GArray *ledger);
 
 #endif

@@ -127,16 +127,19 @@ static void blame_kind(Digest *digest, const StepTable *table, Regions *regions,
         }
     }
     g_autofree bool *is_typical = estimate_typical_steps(times, members->len);
-    g_autoptr(GArray) typical = g_array_new(FALSE, FALSE, sizeof(uint32_t));
-    for (guint i = 0; i < members->len; i++)
-        if (is_typical[i])
-            g_array_append_val(typical, g_array_index(members, uint32_t, i));
     size_t lone = stalls_find(times, members->len).lone;
-    if (lone < members->len)
-        g_array_remove_index(members, (guint)lone);
+    g_autoptr(GArray) typical = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    g_autoptr(GArray) others = g_array_new(FALSE, FALSE, sizeof(uint32_t));
+    for (guint i = 0; i < members->len; i++)
+        if (i != lone)
+            g_array_append_val(is_typical[i] ? typical : others,
+                               g_array_index(members, uint32_t, i));
 
-    blame_steps(table, regions, typical, g_array_index(digest->kinds, StepKind, kind).typical);
-    blame_steps(table, regions, members, g_array_index(digest->kinds, StepKind, kind).mean);
+    StepKind *ledgers = &g_array_index(digest->kinds, StepKind, kind);
+    double mean_steps = typical->len + others->len;
+    blame_steps(table, regions, typical, 1.0 / typical->len, ledgers->typical);
+    blame_steps(table, regions, others, 1 / mean_steps, ledgers->mean);
+    ledger_add(ledgers->mean, ledgers->typical, typical->len / mean_steps);
 }
 
 static void add_steps(Digest *digest, const StepTable *table)

@@ -6,11 +6,16 @@
 /* Deeper ranges count as their ancestor at this depth. */
 #define MAX_DEPTH 12
 
+/* This many names that differ only in their numbers are a family. */
+#define MIN_FAMILY 4
+
+#define NEARBY_CHANGES 16
+
 typedef struct {
     int64_t key; /* parent << 32 | label */
     RegionId id;
     char *path;
-    const char *title;
+    NameId title;
     bool is_operator;
 } Region;
 
@@ -26,8 +31,13 @@ typedef struct {
 } Open;
 
 typedef struct {
-    GArray *regions; /* Change, by start */
-    GArray *calls;   /* Change, by start */
+    GArray *changes; /* Change, by start */
+    size_t next;     /* where the last search ended: the next one mostly ends just past it */
+} History;
+
+typedef struct {
+    History regions;
+    History calls;
     Open open[MAX_DEPTH];
     size_t depth;
 } Thread;
@@ -39,6 +49,7 @@ struct Regions {
     GPtrArray *all;       /* Region, by id */
     GHashTable *by_key;   /* key -> Region */
     GHashTable **threads; /* for each rank, once needed: number -> Thread */
+    GHashTable *families; /* label -> its folded text, borrowed */
     RegionId marker;
 };
 
@@ -51,8 +62,8 @@ static void region_free(gpointer data)
 static void thread_free(gpointer data)
 {
     Thread *thread = data;
-    g_array_unref(thread->regions);
-    g_array_unref(thread->calls);
+    g_array_unref(thread->regions.changes);
+    g_array_unref(thread->calls.changes);
     g_free(thread);
 }
 
@@ -76,7 +87,7 @@ static RegionId child_of(Regions *regions, RegionId parent, NameId label, bool i
         .key = key,
         .id = regions->all->len,
         .path = above ? g_strconcat(above->path, REGION_SEPARATOR, name, NULL) : g_strdup(name),
-        .title = above && is_operator && parent != regions->marker ? above->title : name,
+        .title = above && is_operator && parent != regions->marker ? above->title : label,
         .is_operator = is_operator,
     };
     g_ptr_array_add(regions->all, region);
@@ -113,6 +124,9 @@ static void choose_labels(Regions *regions)
         regions->label_of[name] =
             names_intern(regions->labels, counts_up ? names_text(cutter->groups->folded, group)
                                                     : names_text(names, name));
+        if (group_names[group] >= MIN_FAMILY)
+            g_hash_table_insert(regions->families, GUINT_TO_POINTER(regions->label_of[name]),
+                                (gpointer)names_text(cutter->groups->folded, group));
     }
 }
 
@@ -125,6 +139,7 @@ Regions *regions_new(const StepTable *table)
         .label_of = g_new0(NameId, names_count(table->cutter.profile->names)),
         .all = g_ptr_array_new_with_free_func(region_free),
         .by_key = g_hash_table_new(key_hash, g_int64_equal),
+        .families = g_hash_table_new(NULL, NULL),
         .threads = g_new0(GHashTable *, table->ranks->len),
     };
     choose_labels(regions);
@@ -148,6 +163,7 @@ void regions_free(Regions *regions)
             g_hash_table_unref(regions->threads[i]);
     g_free(regions->threads);
     g_hash_table_unref(regions->by_key);
+    g_hash_table_unref(regions->families);
     g_ptr_array_unref(regions->all);
     g_free(regions->label_of);
     names_free(regions->labels);
@@ -159,8 +175,8 @@ static Thread *thread_of(GHashTable *threads, uint32_t number)
     Thread *thread = g_hash_table_lookup(threads, GUINT_TO_POINTER(number));
     if (!thread) {
         thread = g_new0(Thread, 1);
-        thread->regions = g_array_new(FALSE, FALSE, sizeof(Change));
-        thread->calls = g_array_new(FALSE, FALSE, sizeof(Change));
+        thread->regions.changes = g_array_new(FALSE, FALSE, sizeof(Change));
+        thread->calls.changes = g_array_new(FALSE, FALSE, sizeof(Change));
         g_hash_table_insert(threads, GUINT_TO_POINTER(number), thread);
     }
     return thread;
@@ -183,7 +199,7 @@ static void close_until(Thread *thread, int64_t time_ns)
 {
     while (thread->depth > 0 && thread->open[thread->depth - 1].end_ns <= time_ns) {
         thread->depth--;
-        add_change(thread->regions, thread->open[thread->depth].end_ns, innermost(thread));
+        add_change(thread->regions.changes, thread->open[thread->depth].end_ns, innermost(thread));
     }
 }
 
@@ -209,17 +225,17 @@ static RegionId outermost_at(const Regions *regions, const RankSteps *rank, cons
 static void open_range(Regions *regions, const RankSteps *rank, Thread *thread, const Span *range)
 {
     close_until(thread, range->start_ns);
-    RegionId parent = thread->depth ? innermost(thread) : outermost_at(regions, rank, range);
-    if (thread->depth == MAX_DEPTH || region_of(regions, parent)->is_operator ||
+    if (thread->depth == MAX_DEPTH || region_of(regions, innermost(thread))->is_operator ||
         range->end_ns == range->start_ns || spans_steps(rank, range))
         return;
+    RegionId parent = thread->depth ? innermost(thread) : outermost_at(regions, rank, range);
     const bool *markers = regions->table->cutter.markers;
     bool is_marker = markers && markers[range->name] && thread->depth == 0;
     RegionId region = is_marker ? regions->marker
                                 : child_of(regions, parent, regions->label_of[range->name],
                                            range->kind == SPAN_OPERATOR);
     thread->open[thread->depth++] = (Open){range->end_ns, region};
-    add_change(thread->regions, range->start_ns, region);
+    add_change(thread->regions.changes, range->start_ns, region);
 }
 
 static void close_thread(gpointer number, gpointer thread, gpointer unused)
@@ -240,17 +256,29 @@ static GHashTable *index_rank(Regions *regions, const RankSteps *rank)
     g_hash_table_foreach(threads, close_thread, NULL);
     for (guint i = 0; i < process->calls->len; i++) {
         const Span *call = span_at(process->calls, i);
-        GArray *calls = thread_of(threads, call->thread)->calls;
+        GArray *calls = thread_of(threads, call->thread)->calls.changes;
         add_change(calls, call->start_ns, call->name);
         add_change(calls, call->end_ns, NAME_NONE);
     }
     return threads;
 }
 
-/* Brings *until_ns forward to the next change. */
-static uint32_t value_at(GArray *changes, int64_t time_ns, int64_t *until_ns)
+static size_t first_change_after(const History *history, int64_t time_ns)
 {
-    size_t next = first_at_or_after(changes, offsetof(Change, start_ns), time_ns + 1);
+    const Change *changes = (const Change *)history->changes->data;
+    size_t next = history->next;
+    if (next == 0 || changes[next - 1].start_ns <= time_ns)
+        for (size_t end = next + NEARBY_CHANGES; next < end; next++)
+            if (next == history->changes->len || changes[next].start_ns > time_ns)
+                return next;
+    return first_at_or_after(history->changes, offsetof(Change, start_ns), time_ns + 1);
+}
+
+/* Brings *until_ns forward to the next change. */
+static uint32_t value_at(History *history, int64_t time_ns, int64_t *until_ns)
+{
+    const GArray *changes = history->changes;
+    size_t next = history->next = first_change_after(history, time_ns);
     if (next < changes->len)
         *until_ns = MIN(*until_ns, g_array_index(changes, Change, next).start_ns);
     return next > 0 ? g_array_index(changes, Change, next - 1).value : 0;
@@ -266,9 +294,9 @@ HostState regions_at(Regions *regions, size_t rank, uint32_t thread, int64_t tim
     uint32_t numbers[] = {thread, rank_step(steps, steps->steps->len - 1)->marker.thread};
     for (size_t i = 0; i < G_N_ELEMENTS(numbers) && state.region == REGION_OUTSIDE; i++) {
         Thread *own = thread_of(regions->threads[rank], numbers[i]);
-        state.region = value_at(own->regions, time_ns, &state.until_ns);
+        state.region = value_at(&own->regions, time_ns, &state.until_ns);
         if (state.call == NAME_NONE)
-            state.call = value_at(own->calls, time_ns, &state.until_ns);
+            state.call = value_at(&own->calls, time_ns, &state.until_ns);
     }
     return state;
 }
@@ -280,5 +308,12 @@ const char *regions_path(const Regions *regions, RegionId region)
 
 const char *regions_title(const Regions *regions, RegionId region)
 {
-    return region_of(regions, region)->title;
+    return names_text(regions->labels, region_of(regions, region)->title);
+}
+
+const char *regions_family(const Regions *regions, RegionId region)
+{
+    gpointer title = GUINT_TO_POINTER(region_of(regions, region)->title);
+    const char *family = g_hash_table_lookup(regions->families, title);
+    return family ? family : regions_title(regions, region);
 }

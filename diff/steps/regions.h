@@ -30,4 +30,7 @@ const char *regions_path(const Regions *regions, RegionId region);
 /* The name that a user knows it by: the innermost that is not an operator's, if there is one. */
 const char *regions_title(const Regions *regions, RegionId region);
 
+/* The title, as "layer *" where there are many like it: a slow host is slow in all of them. */
+const char *regions_family(const Regions *regions, RegionId region);
+
 #endif
