@@ -224,7 +224,7 @@ void step_definition_fill(StepDefinition *definition, const Digest *digest, GHas
     definition->region = g_strdup(digest->region);
     if (unit_is_marker(unit)) {
         definition->source = SOURCE_MARKER;
-        definition->marker = g_strdup(unit->name);
+        definition->marker = g_strdup(unit->label);
     } else if (unit_is_inferred(unit)) {
         const char *label = g_hash_table_lookup(labels, unit->name);
         definition->source = SOURCE_INFERRED;

@@ -98,3 +98,20 @@ bool *select_by_folding(const Profile *profile, const char *name)
     g_autofree char *folded = fold_numbers(name);
     return select_ranges(profile, folds_to, folded, false);
 }
+
+char *name_of_matches(const Profile *profile, const char *pattern)
+{
+    g_autofree bool *selected = select_by_pattern(profile, pattern, false);
+    g_autofree char *shared = NULL;
+    for (NameId id = 0; selected && id < names_count(profile->names); id++) {
+        if (!selected[id])
+            continue;
+        const char *name = names_text(profile->names, id);
+        g_autofree char *folded = fold_numbers(name);
+        if (shared && !folds_to(shared, folded))
+            return g_strdup(pattern);
+        g_autofree char *earlier = shared;
+        shared = g_strdup(earlier ? folded : name);
+    }
+    return g_strdup(shared ? shared : pattern);
+}

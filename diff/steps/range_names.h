@@ -28,4 +28,7 @@ bool *select_by_pattern(const Profile *profile, const char *pattern, bool with_o
 /* Selects the names that fold to the same text as this one. */
 bool *select_by_folding(const Profile *profile, const char *name);
 
+/* What a pattern's ranges are called, numbers folded; the pattern itself if they differ. */
+char *name_of_matches(const Profile *profile, const char *pattern);
+
 #endif

@@ -292,6 +292,10 @@ bool units_choose(const Subject *subjects, size_t count, const StepOptions *opti
 {
     if (!choose(subjects, count, options, units, error))
         return false;
+    const Unit *last = &units[count - 1];
+    g_autofree char *label = last->kind == UNIT_GIVEN_MARKER
+                                 ? name_of_matches(subjects[count - 1].profile, last->name)
+                                 : g_strdup(last->name);
     for (size_t i = 0; i < count; i++) {
         if (options->region &&
             !check_pattern(&subjects[i], "--region", options->region, true, error))
@@ -302,7 +306,7 @@ bool units_choose(const Subject *subjects, size_t count, const StepOptions *opti
                         "%s: --measure range needs an NVTX step marker that every capture has. "
                         "Name one with --marker; `stepgate inspect` lists the candidates",
                         subjects[i].path);
-        units[i].label = g_strdup(units[count - 1].name);
+        units[i].label = g_strdup(label);
     }
     return true;
 }
