@@ -23,6 +23,8 @@
 /* A stratum with fewer steps has no variance to speak of, and borrows the main stratum's. */
 #define MIN_OWN_VARIANCE_STEPS 3
 
+#define MIN_RHYTHM_STEPS 3
+
 /* For one capture: the stratum of each of its kinds. */
 typedef struct {
     size_t of_kind[DIGEST_MAX_KINDS];
@@ -57,10 +59,10 @@ static GArray *times_of_kind(const Digest *digest, int kind)
     return times_in(digest, &only, 1);
 }
 
-static int commonest_unmatched(const Digest *digest, const Digest *other)
+static int commonest_unmatched(const Digest *side, const Digest *other_side)
 {
-    for (guint k = 0; k < digest->kinds->len; k++)
-        if (find_kind(other, g_array_index(digest->kinds, StepKind, k).signature) == NO_KIND)
+    for (guint k = 0; k < side->kinds->len; k++)
+        if (find_kind(other_side, g_array_index(side->kinds, StepKind, k).signature) == NO_KIND)
             return (int)k;
     return NO_KIND;
 }
@@ -122,6 +124,43 @@ static void add_shares(const Digest *digest, const Strata *strata, double scale,
         shares[strata->of_kind[kind_of_step(digest, i)]] += scale / digest->step_ns->len;
 }
 
+/* Whether a stratum's steps come at one fixed interval. */
+static bool has_rhythm(const Digest *digest, const Strata *strata, size_t stratum)
+{
+    size_t seen = 0;
+    size_t previous = 0;
+    size_t interval = 0;
+    for (guint i = 0; i < digest->step_ns->len; i++) {
+        if (strata->of_kind[kind_of_step(digest, i)] != stratum)
+            continue;
+        if (seen > 1 && i - previous != interval)
+            return false;
+        interval = i - previous;
+        previous = i;
+        seen++;
+    }
+    return seen >= MIN_RHYTHM_STEPS;
+}
+
+/*
+ * An update that came every eighth step and now comes every second is a change to the job, which
+ * equal weights would hide. Where a capture stops moves a share by one step at most.
+ */
+static bool rhythm_changed(const Digest *const *digests, const Strata *strata, size_t index,
+                           size_t strata_count)
+{
+    double before[DIGEST_MAX_KINDS] = {0};
+    double own[DIGEST_MAX_KINDS] = {0};
+    add_shares(digests[0], &strata[0], 1, before);
+    add_shares(digests[index], &strata[index], 1, own);
+    double slack = 1.0 / digests[0]->step_ns->len + 1.0 / digests[index]->step_ns->len;
+    for (size_t s = 0; s < strata_count; s++)
+        if (fabs(own[s] - before[s]) > slack && (has_rhythm(digests[0], &strata[0], s) ||
+                                                 has_rhythm(digests[index], &strata[index], s)))
+            return true;
+    return false;
+}
+
 typedef struct {
     Estimate typical[DIGEST_MAX_KINDS];
     Estimate mean[DIGEST_MAX_KINDS];
@@ -136,7 +175,8 @@ static void note_stalls(Series *series, const GArray *times, const Stalls *stall
         series->stalled_ns += values[i] > stalls->threshold ? values[i] - median : 0;
     series->stalls += stalls->count;
     if (series->stall_interval == 0)
-        series->stall_interval = stalls->interval * series->digest->step_ns->len / times->len;
+        series->stall_interval =
+            (size_t)lround((double)stalls->interval * series->digest->step_ns->len / times->len);
 }
 
 /* Gives each kind the share that its steps have in the stratum's estimates. */
@@ -195,12 +235,16 @@ Series *series_estimate(const Digest *const *digests, size_t baselines, size_t c
 {
     g_autofree Strata *strata = g_new0(Strata, count);
     size_t strata_count = stratify(digests, count, strata);
-    double weights[DIGEST_MAX_KINDS] = {0};
+    double shared[DIGEST_MAX_KINDS] = {0};
     for (size_t i = 0; i < baselines; i++)
-        add_shares(digests[i], &strata[i], 1 / (double)baselines, weights);
+        add_shares(digests[i], &strata[i], 1 / (double)baselines, shared);
 
     Series *series = g_new0(Series, count);
     for (size_t i = 0; i < count; i++) {
+        double own_shares[DIGEST_MAX_KINDS] = {0};
+        add_shares(digests[i], &strata[i], 1, own_shares);
+        const double *weights =
+            rhythm_changed(digests, strata, i, strata_count) ? own_shares : shared;
         Parts parts = {0};
         series[i].digest = digests[i];
         for (size_t stratum = 0; stratum < strata_count; stratum++)
@@ -208,8 +252,6 @@ Series *series_estimate(const Digest *const *digests, size_t baselines, size_t c
         series[i].typical = estimate_mixture(parts.typical, weights, strata_count);
         series[i].mean = estimate_mixture(parts.mean, weights, strata_count);
 
-        double own_shares[DIGEST_MAX_KINDS] = {0};
-        add_shares(digests[i], &strata[i], 1, own_shares);
         Estimate own = estimate_mixture(parts.typical, own_shares, strata_count);
         series[i].own_mix_ratio = exp(own.value - series[i].typical.value);
     }

@@ -4,7 +4,12 @@
 #include <math.h>
 
 #include "diff/stats/sample.h"
+#include "diff/stats/stalls.h"
 #include "diff/stats/student.h"
+
+/* As in public H100 training runs, and how many steps of evidence that counts for. */
+#define USUAL_CORRELATION 0.39
+#define USUAL_WEIGHT_STEPS 20
 
 /* A series that is correlated more than this is drifting, and no correction describes it. */
 #define MAX_CORRELATION 0.9
@@ -12,13 +17,25 @@
 /* What three steps give. With one, t is 64, and no real slowdown could leave the interval. */
 #define MIN_DF 2.0
 
+/* Trimming cuts nothing from three or four steps, so there a lone stall is cut by name. */
+static Middle middle_of_few(const double *times, const double *logs, size_t count)
+{
+    double kept[MIN_TRIMMED_COUNT] = {0};
+    size_t lone = stalls_find(times, count).lone;
+    for (size_t i = 0; i < count; i++)
+        if (i != lone)
+            kept[i - (i > lone)] = logs[i];
+    return sample_middle(kept, count - (lone < count));
+}
+
 /* Log times, with those that trimming cuts pulled in to the nearest that it keeps. */
 static double *winsorised_logs(const double *times, size_t count, Middle *middle)
 {
     double *logs = g_new(double, count);
     for (size_t i = 0; i < count; i++)
         logs[i] = log(times[i]);
-    *middle = sample_middle(logs, count);
+    *middle =
+        count < MIN_TRIMMED_COUNT ? middle_of_few(times, logs, count) : sample_middle(logs, count);
     for (size_t i = 0; i < count; i++)
         logs[i] = CLAMP(logs[i], middle->low, middle->high);
     return logs;
@@ -55,15 +72,19 @@ Estimate estimate_mean(const double *times, size_t count, double *correlation)
 /*
  * Steps whose neighbours correlate by r carry the information of count * (1 - r) / (1 + r)
  * independent ones: at r = 0.39, 40 steps are worth 17.6, and the interval is 1.5 times as wide.
- * A short series understates r by about (1 + 3r) / count, which is added back.
+ * A series understates r by about (1 + 3r) / count, which is added back. A short one says little
+ * about r at all, so r is drawn toward its usual value. The degrees of freedom are Bartlett's.
  */
 Estimate estimate_correlated(Estimate estimate, double correlation, size_t count)
 {
     correlation += (1 + 3 * correlation) / (double)count;
+    correlation = (correlation * (double)count + USUAL_CORRELATION * USUAL_WEIGHT_STEPS) /
+                  ((double)count + USUAL_WEIGHT_STEPS);
     correlation = CLAMP(correlation, 0, MAX_CORRELATION);
     double inflation = MIN((1 + correlation) / (1 - correlation), (double)count);
     estimate.variance *= inflation;
-    estimate.df = MAX(estimate.df / inflation, MIN(estimate.df, MIN_DF));
+    double squared = correlation * correlation;
+    estimate.df = MAX(estimate.df * (1 - squared) / (1 + squared), MIN((double)count - 1, MIN_DF));
     return estimate;
 }
 

@@ -6,7 +6,6 @@
 #include "diff/order.h"
 
 #define NORMAL_DEVIATIONS_PER_MAD 1.482602218505602
-#define TRIM_DIVISOR 5
 
 /*
  * "Far above" is three standard deviations past the 60th percentile, so that steps which alternate
@@ -98,7 +97,7 @@ Middle sample_middle(const double *values, size_t count)
 {
     g_autofree double *sorted = sorted_copy(values, count);
     count = count < MIN_COUNT_FOR_SPREAD ? count : count_not_far_above(sorted, count);
-    size_t cut = count / TRIM_DIVISOR;
+    size_t cut = count / MIN_TRIMMED_COUNT;
     size_t kept = count - 2 * cut;
     return (Middle){.low = sorted[cut],
                     .high = sorted[cut + kept - 1],

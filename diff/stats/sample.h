@@ -30,6 +30,9 @@ typedef struct {
     size_t count;
 } Middle;
 
+/* Fewer values have no fifth to cut. */
+#define MIN_TRIMMED_COUNT 5
+
 Middle sample_middle(const double *values, size_t count);
 
 #endif

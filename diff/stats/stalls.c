@@ -11,7 +11,7 @@
 #define STALL_DEVIATIONS 5.0
 
 /* Among fewer steps, none can be told from the rest. */
-#define MIN_STEPS 5
+#define MIN_STEPS 3
 
 /* Two stalls are always evenly spaced; three seldom are by chance. */
 #define MIN_REGULAR_STALLS 3

@@ -34,6 +34,9 @@
 /* Two loops of this size, one after the other, are the phases of a job and not its steps. */
 #define PHASE_SHARE 0.15
 
+/* A loop's last period runs into the next phase, by up to this share of that. */
+#define PHASE_OVERLAP 0.25
+
 typedef struct {
     const uint32_t *at; /* indices into the work */
     size_t count;
@@ -109,9 +112,10 @@ static void drop_phases(GArray *anchors)
     double latest_start = -INFINITY;
     for (guint i = 0; i < anchors->len; i++) {
         const Anchor *anchor = &g_array_index(anchors, Anchor, i);
-        if (anchor->to_share - anchor->from_share >= PHASE_SHARE) {
-            earliest_end = MIN(earliest_end, anchor->to_share);
-            latest_start = MAX(latest_start, anchor->from_share);
+        double span = anchor->to_share - anchor->from_share;
+        if (span >= PHASE_SHARE) {
+            earliest_end = MIN(earliest_end, anchor->to_share - PHASE_OVERLAP * span);
+            latest_start = MAX(latest_start, anchor->from_share + PHASE_OVERLAP * span);
         }
     }
     guint kept = 0;
