@@ -68,16 +68,42 @@ void *fields_append(const Layout *layout, GArray *list)
     return element;
 }
 
+/* Adding 0.0 turns -0 into 0. */
+static double rounded(double value)
+{
+    return round(value * 1e6) / 1e6 + 0.0;
+}
+
+static void round_numbers(double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = rounded(values[i]);
+}
+
+void fields_round(const Layout *layout, void *object)
+{
+    for (const Field *field = layout->fields; field->key; field++) {
+        void *value = &MEMBER(char, object, field);
+        GArray *const *array = value;
+        if (field->type == FIELD_NUMBER || field->type == FIELD_INTERVAL)
+            round_numbers(value, field->type == FIELD_NUMBER ? 1 : 2);
+        else if (field->type == FIELD_NUMBERS)
+            round_numbers((double *)(*array)->data, (*array)->len);
+        else if (field->type == FIELD_OBJECT || field->type == FIELD_INLINE)
+            fields_round(field->layout, value);
+        for (guint i = 0; field->type == FIELD_LIST && i < (*array)->len; i++)
+            fields_round(field->layout, (*array)->data + i * field->layout->size);
+    }
+}
+
 static cJSON *text_json(const char *text)
 {
     return text ? cJSON_CreateString(text) : cJSON_CreateNull();
 }
 
-/* Adding 0.0 turns -0 into 0. */
 static cJSON *number_json(double value)
 {
-    return isfinite(value) ? cJSON_CreateNumber(round(value * 1e6) / 1e6 + 0.0)
-                           : cJSON_CreateNull();
+    return isfinite(value) ? cJSON_CreateNumber(rounded(value)) : cJSON_CreateNull();
 }
 
 static cJSON *numbers_json(const double *values, size_t count)

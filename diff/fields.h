@@ -42,10 +42,14 @@ struct Layout {
     const Field *fields; /* ends with a NULL key */
 };
 
-/* A member's name is its key. */
+/* A member's name is its key, but for FIELD_AS. */
 #define FIELD(Struct, member, TYPE)                                 \
     {                                                               \
 #member, offsetof(Struct, member), FIELD_##TYPE, NULL, NULL \
+    }
+#define FIELD_AS(key, Struct, member, TYPE)                     \
+    {                                                           \
+        key, offsetof(Struct, member), FIELD_##TYPE, NULL, NULL \
     }
 #define FIELD_OF(Struct, member, TYPE, layout)                           \
     {                                                                    \
@@ -75,6 +79,9 @@ void fields_free(const Layout *layout, void *object);
 
 /* Adds an initialised element to a list. The pointer holds until the list next grows. */
 void *fields_append(const Layout *layout, GArray *list);
+
+/* Rounds every number as JSON does, so that the struct equals one read back from it. */
+void fields_round(const Layout *layout, void *object);
 
 cJSON *fields_to_json(const Layout *layout, const void *object);
 

@@ -59,6 +59,7 @@ ExitStatus comparing_run(Comparing *comparing, char *const *paths, size_t baseli
 
     Sides sides = {(const Digest *const *)digests->pdata, baselines, digests->len};
     g_autoptr(Comparison) comparison = compare(sides, &policy);
+    comparison->before.selected_gpu = comparison->after.selected_gpu = captures->gpu_ordinal;
     g_autofree char *report = report_comparison(comparison, comparing->output.style);
     if (!output_write(&comparing->output, report, error))
         return EXIT_ERROR;

@@ -37,6 +37,7 @@ ExitStatus command_inspect(char **arguments, GError **error)
     g_autoptr(Inspection) inspection = inspection_new(captures.subjects, &captures.steps, error);
     if (!inspection)
         return EXIT_ERROR;
+    inspection->capture.selected_gpu = captures.gpu_ordinal;
     g_autofree char *report = report_inspection(inspection, (size_t)limit, output.style);
     return output_write(&output, report, error) ? EXIT_PASSED : EXIT_ERROR;
 }

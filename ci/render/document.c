@@ -71,7 +71,12 @@ void block_printf(Block *block, const char *format, ...)
     va_end(arguments);
 }
 
+size_t block_columns(const Block *table)
+{
+    return strlen(table->columns);
+}
+
 bool block_is_empty_table(const Block *block)
 {
-    return block->kind == BLOCK_TABLE && block->cells->len <= strlen(block->columns);
+    return block->kind == BLOCK_TABLE && block->cells->len <= block_columns(block);
 }

@@ -57,6 +57,7 @@ Block *document_table(Document *document, const char *columns, const char *headi
 void block_add(Block *block, const char *text);
 void block_printf(Block *block, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+size_t block_columns(const Block *table);
 bool block_is_empty_table(const Block *block);
 
 #endif

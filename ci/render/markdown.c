@@ -80,7 +80,7 @@ static void append_name(GString *out, const char *name)
 
 static void append_table(GString *out, const Block *table)
 {
-    size_t count = strlen(table->columns);
+    size_t count = block_columns(table);
     for (guint i = 0; i < table->cells->len; i++) {
         const char *cell = g_ptr_array_index(table->cells, i);
         g_string_append(out, "| ");

@@ -45,14 +45,15 @@ static void move_to(Screen *screen, size_t column)
 /* A line that begins with "::" is a command to a CI runner, so there one colon becomes a dot. */
 static void put(Screen *screen, const char *style, const char *text)
 {
-    g_autofree char *shown = g_strdup(text);
-    char *first = shown + strspn(shown, " ");
+    g_autoptr(GString) shown = g_string_new(text);
+    char *first = shown->str + strspn(text, " ");
     if (screen->line_is_blank && g_str_has_prefix(first, "::"))
         *first = '.';
     screen->line_is_blank = screen->line_is_blank && *first == '\0';
     bool styled = screen->colour && *style && *first;
-    g_string_append_printf(screen->out, "%s%s%s", styled ? style : "", shown, styled ? RESET : "");
-    screen->column += text_width(shown);
+    g_string_append_printf(screen->out, "%s%s%s", styled ? style : "", shown->str,
+                           styled ? RESET : "");
+    screen->column += text_width(text);
 }
 
 /* Breaks at spaces, or within a word that is longer than a line. Ends the last line. */
@@ -97,7 +98,7 @@ static char *fit_name(const char *name, size_t width)
 
 static void measure_columns(const Block *table, char *const *cells, size_t *widths)
 {
-    size_t count = strlen(table->columns);
+    size_t count = block_columns(table);
     for (guint i = 0; i < table->cells->len; i++)
         widths[i % count] = MAX(widths[i % count], text_width(cells[i]));
     size_t needed = GAP * (count - 1);
@@ -146,7 +147,7 @@ static void put_table(Screen *screen, const Block *table)
         cells[i] = text_safe(g_ptr_array_index(table->cells, i));
     size_t widths[MAX_COLUMNS] = {0};
     measure_columns(table, cells, widths);
-    for (size_t i = 0; i < table->cells->len; i += strlen(table->columns))
+    for (size_t i = 0; i < table->cells->len; i += block_columns(table))
         put_row(screen, table->columns, cells + i, widths, i == 0);
 }
 

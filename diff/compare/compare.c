@@ -102,5 +102,6 @@ Comparison *compare(Sides sides, const Policy *policy)
     }
     RuleResult rule = {g_strdup("step_time"), comparison->gate.passed};
     g_array_append_val(comparison->gate.rules, rule);
+    fields_round(&comparison_layout, comparison);
     return comparison;
 }

@@ -19,6 +19,19 @@ static const Layout delta_layout = LAYOUT(Delta,
     FIELD(Delta, delta_ms, NUMBER),
     FIELD(Delta, delta_pct, NUMBER));
 
+/* To nsys-ai's readers, "gpu" is the ordinal. */
+const Layout reported_capture_layout = LAYOUT(CaptureFacts,
+    FIELD(CaptureFacts, path, TEXT),
+    FIELD_AS("gpu", CaptureFacts, selected_gpu, INDEX),
+    FIELD_AS("gpu_model", CaptureFacts, gpu, TEXT),
+    FIELD(CaptureFacts, profile_id, TEXT),
+    FIELD(CaptureFacts, product_version, TEXT),
+    FIELD(CaptureFacts, schema_version, TEXT),
+    FIELD(CaptureFacts, driver_version, TEXT),
+    FIELD(CaptureFacts, total_gpu_ns, INTEGER),
+    FIELD(CaptureFacts, ranks, INTEGER),
+    FIELD(CaptureFacts, gpus, INTEGER));
+
 static const Layout change_layout = LAYOUT(Change,
     FIELD_OF(Change, delta, INLINE, delta_layout),
     FIELD(Change, interval_pct, INTERVAL));
@@ -152,8 +165,8 @@ const Layout comparison_layout = LAYOUT(Comparison,
     FIELD_OF(Comparison, gate, OBJECT, gate_layout),
     FIELD_OF(Comparison, step_time, OBJECT, step_time_layout),
     FIELD_OF(Comparison, steps, OBJECT, steps_layout),
-    FIELD_OF(Comparison, before, OBJECT, capture_facts_layout),
-    FIELD_OF(Comparison, after, OBJECT, capture_facts_layout),
+    FIELD_OF(Comparison, before, OBJECT, reported_capture_layout),
+    FIELD_OF(Comparison, after, OBJECT, reported_capture_layout),
     FIELD_OF(Comparison, category_attribution, LIST, category_row_layout),
     FIELD_OF(Comparison, top_regressions, LIST, kernel_row_layout),
     FIELD_OF(Comparison, top_improvements, LIST, kernel_row_layout),

@@ -229,6 +229,7 @@ typedef struct {
 } Comparison;
 
 extern const Layout comparison_layout;
+extern const Layout reported_capture_layout;
 extern const Layout step_definition_layout;
 extern const Layout usage_layout;
 extern const Layout rank_side_layout;
