@@ -29,6 +29,9 @@
 #define MIN_SPAN_SHARE 0.1
 #define MAX_LATER_SHARE 0.4
 
+/* A range around part of a step must span more, or it may be a layer of one backward pass. */
+#define MIN_PART_SPAN_SHARE 0.5
+
 /* A mark encloses nothing. It counts for this much of its span, so a range around the step wins. */
 #define MARK_COVERAGE 0.9
 
@@ -124,11 +127,14 @@ static void judge(MarkerCandidate *candidate, const Scale *scale, const GArray *
         candidate->covered_pct = 100 * MARK_COVERAGE * MIN(span / scale->total, 1);
 
     /* One gap is always even. */
-    bool repeats =
-        enclosed >= BODY_SHARE * span || (count >= 2 && even_share(gaps, count) >= EVEN_SHARE);
+    bool is_even = count >= 2 && even_share(gaps, count) >= EVEN_SHARE;
+    bool is_whole_step =
+        enclosed >= BODY_SHARE * span || (is_even && last->start_ns == last->end_ns);
+    bool repeats = is_whole_step ? span >= MIN_SPAN_SHARE * scale->total
+                                 : is_even && span >= MIN_PART_SPAN_SHARE * scale->total;
     bool ends_with_work =
         !scale->cumulative || scale->total - end <= MAX_LATER_SHARE * scale->total;
-    candidate->usable = repeats && ends_with_work && span >= MIN_SPAN_SHARE * scale->total;
+    candidate->usable = repeats && ends_with_work;
 }
 
 /* Names that run once a step may differ by the few steps at either end. */
