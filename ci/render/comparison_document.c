@@ -9,6 +9,8 @@
 #include "diff/quantity.h"
 #include "diff/stats/estimate.h"
 
+#define MUCH_UNOWNED_PCT 25.0
+
 /* Rounding first keeps -0.04 from printing as -0.0. */
 static double tenths(double pct)
 {
@@ -57,6 +59,12 @@ static void add_verdict(Document *document, const Comparison *comparison)
                           comparison->advice);
     document_headline(document, TONE_PLAIN, is_proven ? "Cause" : "Largest change", "%s",
                       comparison->cause ? comparison->cause : "nothing moved by 1% of a step");
+    double unowned_pct = comparison->steps.after.counts.unowned_pct;
+    if (unowned_pct >= MUCH_UNOWNED_PCT)
+        document_headline(
+            document, TONE_DOUBTFUL, "Not compared",
+            "%.0f%% of the GPU work is outside the steps; `stepgate inspect` lists other markers",
+            unowned_pct);
 }
 
 static void add_side(Document *document, const char *title, const CaptureFacts *capture,

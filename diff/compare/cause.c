@@ -77,20 +77,16 @@ static void append_region(Cause *cause, const char *region)
         g_string_append_printf(cause->text, ", in %s", region);
 }
 
-static void name_kernel(Cause *cause, bool of_communication)
+static void name_kernel(Cause *cause)
 {
-    const GArray *rows = moved_kernels(cause);
-    for (guint i = 0; i < rows->len; i++) {
-        const KernelRow *row = &g_array_index(rows, KernelRow, i);
-        if ((collective_kind(row->demangled) != NULL) != of_communication)
-            continue;
-        g_autofree char *changes = kernel_row_changes(row);
-        g_string_printf(cause->text, "%s takes %s a step (%s)", row->label,
-                        quantity_time_change(row->step_delta_ms).text, changes);
-        append_region(cause, row->region);
-        cause->named_ms = row->step_delta_ms;
+    if (moved_kernels(cause)->len == 0)
         return;
-    }
+    const KernelRow *row = &g_array_index(moved_kernels(cause), KernelRow, 0);
+    g_autofree char *changes = kernel_row_changes(row);
+    g_string_printf(cause->text, "%s takes %s a step (%s)", row->label,
+                    quantity_time_change(row->step_delta_ms).text, changes);
+    append_region(cause, row->region);
+    cause->named_ms = row->step_delta_ms;
 }
 
 static void name_copy(Cause *cause)
@@ -166,7 +162,7 @@ static void name_category(Cause *cause, Category which)
     else if (which == CATEGORY_COPIES)
         name_copy(cause);
     else if (which == CATEGORY_COMMUNICATION || !name_machine(cause))
-        name_kernel(cause, which == CATEGORY_COMMUNICATION);
+        name_kernel(cause);
 }
 
 static void append_circumstances(Cause *cause)

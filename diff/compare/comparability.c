@@ -4,6 +4,11 @@
 
 #include "diff/steps/facts.h"
 
+#define MAX_CRASHED_STEPS 2
+
+/* Of the kernels that the other side launches in a step. */
+#define WHOLE_STEP_SHARE 0.9
+
 static char *hardware_obstacle(const CaptureFacts *a, const CaptureFacts *b)
 {
     if (!gpu_models_match(a->gpu, b->gpu))
@@ -20,6 +25,39 @@ static char *hardware_obstacle(const CaptureFacts *a, const CaptureFacts *b)
     return NULL;
 }
 
+static double launches_per_step(const Digest *digest, guint kind)
+{
+    return ledger_total(g_array_index(digest->kinds, StepKind, kind).mean, SECTION_KERNEL,
+                        offsetof(Entry, count));
+}
+
+/* Within one capture, a last step is known to be cut off by the steps before it. This one has none.
+ */
+static bool stops_in_mid_step(const Digest *digest, const Digest *other)
+{
+    bool is_short =
+        digest->counts.found <= MAX_CRASHED_STEPS && other->counts.found > MAX_CRASHED_STEPS;
+    for (guint kind = 0; is_short && kind < other->kinds->len; kind++)
+        is_short = launches_per_step(digest, 0) < WHOLE_STEP_SHARE * launches_per_step(other, kind);
+    return is_short;
+}
+
+static char *steps_obstacle(const Digest *lacking, const Digest *other)
+{
+    const char *path = lacking->capture.path;
+    if (lacking->kernels->len == 0 && other->kernels->len > 0)
+        return g_strdup_printf("%s has no kernels. Check that the job ran to its end", path);
+    if (lacking->unmarked_ranks > other->unmarked_ranks)
+        return g_strdup_printf(
+            "%s has ranks without steps that have them in %s. Mark the steps of every rank", path,
+            other->capture.path);
+    if (stops_in_mid_step(lacking, other))
+        return g_strdup_printf("%s seems to stop in the middle of its step %" PRId64
+                               ". Check that the job ran to its end",
+                               path, lacking->counts.found);
+    return NULL;
+}
+
 static char *find_obstacle(Sides sides)
 {
     for (size_t i = 0; i < sides.count; i++)
@@ -31,11 +69,10 @@ static char *find_obstacle(Sides sides)
             const Digest *a = sides.digests[earlier];
             const Digest *b = sides.digests[i];
             char *obstacle = hardware_obstacle(&a->capture, &b->capture);
+            obstacle = obstacle ? obstacle : steps_obstacle(a, b);
+            obstacle = obstacle ? obstacle : steps_obstacle(b, a);
             if (obstacle)
                 return obstacle;
-            if ((a->kernels->len == 0) != (b->kernels->len == 0))
-                return g_strdup_printf("%s has no kernels. Check that the job ran to its end",
-                                       (a->kernels->len ? b : a)->capture.path);
         }
     }
     if (sides.digests[0]->unit.kind == UNIT_NOT_IN_COMMON)

@@ -4,7 +4,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "diff/compare/pairs.h"
+#include "diff/compare/credit.h"
 #include "diff/order.h"
 #include "diff/quantity.h"
 
@@ -56,11 +56,12 @@ static const char *label_of(const Context *context, const char *name)
     return label ? label : name;
 }
 
-/* `old_name` is the pair's own name, or that of the kernel it replaces. */
+/* The pair's `before` may be that of a kernel which it replaces. */
 static void add_row(Comparison *comparison, const Context *context, const Pair *pair,
-                    const char *old_name)
+                    double credit_ns)
 {
-    KernelRow row = {.step_delta_ms = (pair->after->path_ns - pair->before->path_ns) / NS_PER_MS};
+    const char *old_name = pair->before->name ? pair->before->name : pair->name;
+    KernelRow row = {.step_delta_ms = credit_ns / NS_PER_MS};
     if (fabs(row.step_delta_ms) < NO_CHANGE_MS)
         return;
     const KernelFacts *old =
@@ -71,7 +72,7 @@ static void add_row(Comparison *comparison, const Context *context, const Pair *
     row.name = g_strdup(known ? known->name : pair->name);
     row.demangled = g_strdup(pair->name);
     row.label = g_strdup(label_of(context, pair->name));
-    row.replaces = old_name != pair->name ? g_strdup(label_of(context, old_name)) : NULL;
+    row.replaces = g_str_equal(old_name, pair->name) ? NULL : g_strdup(label_of(context, old_name));
     row.region = g_strdup(pair->region);
     row.before = side_of(pair->before, old);
     row.after = side_of(pair->after, new);
@@ -113,7 +114,7 @@ static int costliest_first(gconstpointer left, gconstpointer right)
 }
 
 /* Takes the closest kin of a new kernel out of `removed`. NULL if it has none. */
-static const Pair *take_replaced(const Context *context, const Pair *new, GPtrArray *removed)
+static Pair *take_replaced(const Context *context, const Pair *new, GPtrArray *removed)
 {
     double closest = 0;
     guint index = 0;
@@ -131,6 +132,8 @@ static int by_weight(gconstpointer left, gconstpointer right, gpointer order)
 {
     const KernelRow *a = left;
     const KernelRow *b = right;
+    if (*(SortOrder *)order == SORT_DELTA)
+        return ORDER(fabs(b->step_delta_ms), fabs(a->step_delta_ms));
     return ORDER(sort_weight(*(SortOrder *)order, b->before.usage.step_ms, b->after.usage.step_ms),
                  sort_weight(*(SortOrder *)order, a->before.usage.step_ms, a->after.usage.step_ms));
 }
@@ -142,36 +145,43 @@ void kernel_rows_arrange(GArray *rows, const Policy *policy)
     list_truncate(&kernel_row_layout, rows, policy->limit);
 }
 
-void kernel_rows_fill(Comparison *comparison, Sides sides, const GArray *before,
-                      const GArray *after, GHashTable *labels)
+/* Sets each new kernel against the one it replaces, whose own pair goes. Returns how many. */
+static size_t join_replacements(const Context *context, GArray *pairs)
 {
-    Context context = {sides, labels};
-    g_autoptr(GArray) pairs = pairs_of(before, after, SECTION_KERNEL);
     g_array_sort(pairs, costliest_first);
     g_autoptr(GPtrArray) removed = g_ptr_array_new();
     for (guint i = 0; i < pairs->len; i++)
         if (!g_array_index(pairs, Pair, i).after->name)
             g_ptr_array_add(removed, &g_array_index(pairs, Pair, i));
 
-    size_t tried = 0;
-    size_t replaced = 0;
-    for (guint i = 0; i < pairs->len; i++) {
-        Pair pair = g_array_index(pairs, Pair, i);
-        if (!pair.after->name)
-            continue;
-        bool may_replace = !pair.before->name && tried++ < MAX_REPLACEMENTS;
-        const Pair *old = may_replace ? take_replaced(&context, &pair, removed) : NULL;
-        pair.before = old ? old->before : pair.before;
-        replaced += old != NULL;
-        add_row(comparison, &context, &pair, old ? old->name : pair.name);
+    for (guint i = 0, tried = 0; i < pairs->len && tried < MAX_REPLACEMENTS; i++) {
+        Pair *pair = &g_array_index(pairs, Pair, i);
+        Pair *old = pair->before->name ? NULL : take_replaced(context, pair, removed);
+        tried += !pair->before->name;
+        if (old) {
+            pair->before = old->before;
+            old->name = NULL;
+        }
     }
-    for (guint i = 0; i < removed->len; i++) {
-        const Pair *pair = g_ptr_array_index(removed, i);
-        add_row(comparison, &context, pair, pair->name);
-    }
+    guint count = pairs->len;
+    for (guint i = count; i-- > 0;)
+        if (!g_array_index(pairs, Pair, i).name)
+            g_array_remove_index(pairs, i);
+    return count - pairs->len;
+}
+
+void kernel_rows_fill(Comparison *comparison, Sides sides, const GArray *before,
+                      const GArray *after, GHashTable *labels)
+{
+    Context context = {sides, labels};
+    g_autoptr(GArray) pairs = pairs_of(before, after, SECTION_KERNEL);
+    size_t replaced = join_replacements(&context, pairs);
     if (replaced > 0)
         comparison_warn(comparison, "kernels that were renamed, or replaced by a sibling: %zu",
                         replaced);
+    g_autofree double *credits_ns = credit_kernels(pairs, comparison);
+    for (guint i = 0; i < pairs->len; i++)
+        add_row(comparison, &context, &g_array_index(pairs, Pair, i), credits_ns[i]);
 
     const Policy by_delta = {.sort = SORT_DELTA, .limit = SIZE_MAX};
     kernel_rows_arrange(comparison->top_regressions, &by_delta);

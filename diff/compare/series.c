@@ -25,6 +25,10 @@
 
 #define MIN_RHYTHM_STEPS 3
 
+/* Steps are uneven when this quantile is this many times its opposite. */
+#define UNEVEN_QUANTILE 0.8
+#define UNEVEN_RATIO 1.1
+
 /* For one capture: the stratum of each of its kinds. */
 typedef struct {
     size_t of_kind[DIGEST_MAX_KINDS];
@@ -215,7 +219,7 @@ static void estimate_stratum(Series *series, const Strata *strata, size_t stratu
     note_mix(series, strata, stratum, times, &stalls, weight);
 
     double correlation = 0;
-    Estimate typical = estimate_typical(values, steps, &correlation);
+    Estimate typical = estimate_typical(values, steps, series->trimming, &correlation);
     parts->typical[stratum] = estimate_correlated(typical, correlation, steps);
     if (stalls.lone < steps)
         g_array_remove_index(times, (guint)stalls.lone);
@@ -231,6 +235,24 @@ static void estimate_stratum(Series *series, const Strata *strata, size_t stratu
     }
 }
 
+/*
+ * A burst strikes one run. Long steps that both sides have are the job's own, and cutting them
+ * would make the estimate jump with their share.
+ */
+static Trimming choose_trimming(const Digest *const *digests, const Strata *strata,
+                                size_t baselines, size_t count)
+{
+    bool is_uneven[2] = {false, baselines == count};
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(GArray) times = times_in(digests[i], &strata[i], MAIN_STRATUM);
+        const double *values = (const double *)times->data;
+        double low = sample_quantile(values, times->len, 1 - UNEVEN_QUANTILE);
+        double spread = sample_quantile(values, times->len, UNEVEN_QUANTILE) / low;
+        is_uneven[i >= baselines] |= spread > UNEVEN_RATIO;
+    }
+    return is_uneven[0] && is_uneven[1] ? TRIM_ENDS : TRIM_BURSTS_AND_ENDS;
+}
+
 Series *series_estimate(const Digest *const *digests, size_t baselines, size_t count)
 {
     g_autofree Strata *strata = g_new0(Strata, count);
@@ -239,6 +261,7 @@ Series *series_estimate(const Digest *const *digests, size_t baselines, size_t c
     for (size_t i = 0; i < baselines; i++)
         add_shares(digests[i], &strata[i], 1 / (double)baselines, shared);
 
+    Trimming trimming = choose_trimming(digests, strata, baselines, count);
     Series *series = g_new0(Series, count);
     for (size_t i = 0; i < count; i++) {
         double own_shares[DIGEST_MAX_KINDS] = {0};
@@ -247,6 +270,7 @@ Series *series_estimate(const Digest *const *digests, size_t baselines, size_t c
             rhythm_changed(digests, strata, i, strata_count) ? own_shares : shared;
         Parts parts = {0};
         series[i].digest = digests[i];
+        series[i].trimming = trimming;
         for (size_t stratum = 0; stratum < strata_count; stratum++)
             estimate_stratum(&series[i], &strata[i], stratum, weights[stratum], &parts);
         series[i].typical = estimate_mixture(parts.typical, weights, strata_count);
@@ -260,6 +284,8 @@ Series *series_estimate(const Digest *const *digests, size_t baselines, size_t c
 
 GArray *series_ledger(const Series *series, size_t count, bool of_mean, double step_ms)
 {
+    /* A kind's typical ledger leaves out the long steps. */
+    of_mean = of_mean || (count > 0 && series->trimming == TRIM_ENDS);
     GArray *ledger = ledger_new();
     for (size_t i = 0; i < count; i++) {
         for (guint k = 0; k < series[i].digest->kinds->len; k++) {

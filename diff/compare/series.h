@@ -9,6 +9,7 @@ typedef struct {
     const Digest *digest;
     Estimate typical;
     Estimate mean;
+    Trimming trimming;                    /* the same in all captures */
     double typical_mix[DIGEST_MAX_KINDS]; /* what each of the digest's kinds counts for */
     double mean_mix[DIGEST_MAX_KINDS];
     double stall_ns[DIGEST_MAX_KINDS]; /* a step of this kind that takes longer is a stall */

@@ -50,7 +50,7 @@ static bool take_diagnostic(void *context, sqlite3_value **row, GError **error)
                                          "buffer allocation limit", NULL};
     NsysReader *reader = context;
     Health *health = &reader->profile->health;
-    if (health->loss_message == NAME_NONE && holds_any(value_text(row[0]), losses))
+    if (holds_any(value_text(row[0]), losses))
         health->loss_message = intern_fact(reader, row[0]);
     return true;
 }

@@ -19,6 +19,9 @@ enum {
 
 #define MAX_DEVICES 1024
 
+/* Of a process's kernel launches. */
+#define MAX_UNANSWERED_SHARE 0.15
+
 typedef struct {
     NsysReader *reader;
     GArray *graph_ids; /* int64_t, sorted, no repeats */
@@ -199,11 +202,39 @@ static bool read_graphs(NsysReader *reader, GError **error)
            export_db_scan(reader->db, table, WORK_COLUMNS "graphId?", take_graph, &scan, error);
 }
 
-static void release_launches(gpointer key, gpointer data, gpointer unused)
+/*
+ * Records can stop with no message. A capture that ends in mid-run also lacks its last kernels, but
+ * there the GPU is still busy when the launches stop.
+ */
+static void check_for_silent_loss(Profile *profile, const ProcessReader *reader)
+{
+    int64_t last_end_ns = INT64_MIN;
+    double kernels = 0;
+    for (guint i = 0; i < reader->process->work->len; i++) {
+        const Work *work = process_work(reader->process, i);
+        WorkKind kind = profile_operation(profile, work->operation)->kind;
+        if (kind == WORK_KERNEL || kind == WORK_GRAPH) {
+            last_end_ns = MAX(last_end_ns, work->end_ns);
+            kernels++;
+        }
+    }
+    double launches = 0;
+    double later = 0;
+    for (guint i = 0; i < reader->launches->len; i++) {
+        const Launch *launch = &g_array_index(reader->launches, Launch, i);
+        launches += launch->is_of_kernel;
+        later += launch->is_of_kernel && launch->start_ns > last_end_ns;
+    }
+    if (kernels > 0 && MIN(later, launches - kernels) > MAX_UNANSWERED_SHARE * launches)
+        profile->health.loss_message =
+            names_intern(profile->names, "its kernels stop while the host goes on launching them");
+}
+
+static void finish_launches(gpointer key, gpointer process, gpointer profile)
 {
     (void)key;
-    (void)unused;
-    g_free(g_array_steal(((ProcessReader *)data)->launches, NULL));
+    check_for_silent_loss(profile, process);
+    g_free(g_array_steal(((ProcessReader *)process)->launches, NULL));
 }
 
 bool nsys_read_work(NsysReader *reader, GError **error)
@@ -218,6 +249,6 @@ bool nsys_read_work(NsysReader *reader, GError **error)
               export_db_scan(reader->db, "CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "bytes?",
                              take_memset, reader, error) &&
               read_graphs(reader, error);
-    g_hash_table_foreach(reader->processes, release_launches, NULL);
+    g_hash_table_foreach(reader->processes, finish_launches, reader->profile);
     return ok;
 }

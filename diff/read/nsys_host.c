@@ -76,11 +76,12 @@ static bool take_call(void *context, sqlite3_value **row, GError **error)
     call.thread = thread_number(process, row[THREAD]);
 
     int64_t correlation = (uint32_t)sqlite3_value_int64(row[CORRELATION]);
-    Launch launch = {correlation * LAUNCH_KEY_THREADS + call.thread, call.start_ns};
+    const ExportString *name = nsys_string(reader, row[NAME]);
+    Launch launch = {correlation * LAUNCH_KEY_THREADS + call.thread, call.start_ns,
+                     name && name->call_count == &reader->profile->health.kernel_launches};
     if (correlation != 0)
         g_array_append_val(process->launches, launch);
 
-    const ExportString *name = nsys_string(reader, row[NAME]);
     if (!name)
         return true;
     if (name->call_count)

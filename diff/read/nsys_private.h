@@ -9,6 +9,7 @@
 typedef struct {
     int64_t key; /* correlation id * LAUNCH_KEY_THREADS + thread */
     int64_t start_ns;
+    bool is_of_kernel; /* or of a graph */
 } Launch;
 
 #define LAUNCH_KEY_THREADS 65536

@@ -3,7 +3,6 @@
 #include <glib.h>
 #include <math.h>
 
-#include "diff/stats/sample.h"
 #include "diff/stats/stalls.h"
 #include "diff/stats/student.h"
 
@@ -25,26 +24,26 @@ static Middle middle_of_few(const double *times, const double *logs, size_t coun
     for (size_t i = 0; i < count; i++)
         if (i != lone)
             kept[i - (i > lone)] = logs[i];
-    return sample_middle(kept, count - (lone < count));
+    return sample_middle(kept, count - (lone < count), TRIM_ENDS);
 }
 
 /* Log times, with those that trimming cuts pulled in to the nearest that it keeps. */
-static double *winsorised_logs(const double *times, size_t count, Middle *middle)
+static double *winsorised_logs(const double *times, size_t count, Trimming trimming, Middle *middle)
 {
     double *logs = g_new(double, count);
     for (size_t i = 0; i < count; i++)
         logs[i] = log(times[i]);
-    *middle =
-        count < MIN_TRIMMED_COUNT ? middle_of_few(times, logs, count) : sample_middle(logs, count);
+    *middle = count < MIN_TRIMMED_COUNT ? middle_of_few(times, logs, count)
+                                        : sample_middle(logs, count, trimming);
     for (size_t i = 0; i < count; i++)
         logs[i] = CLAMP(logs[i], middle->low, middle->high);
     return logs;
 }
 
-Estimate estimate_typical(const double *times, size_t count, double *correlation)
+Estimate estimate_typical(const double *times, size_t count, Trimming trimming, double *correlation)
 {
     Middle middle;
-    g_autofree double *logs = winsorised_logs(times, count, &middle);
+    g_autofree double *logs = winsorised_logs(times, count, trimming, &middle);
     *correlation = sample_autocorrelation(logs, count);
     double kept = (double)middle.count;
     double squares = sample_variance(logs, count) * (double)(count - 1);
@@ -54,7 +53,7 @@ Estimate estimate_typical(const double *times, size_t count, double *correlation
 bool *estimate_typical_steps(const double *times, size_t count)
 {
     Middle middle;
-    g_autofree double *logs = winsorised_logs(times, count, &middle);
+    g_autofree double *logs = winsorised_logs(times, count, TRIM_BURSTS_AND_ENDS, &middle);
     bool *is_typical = g_new(bool, count);
     for (size_t i = 0; i < count; i++)
         is_typical[i] = logs[i] == log(times[i]);

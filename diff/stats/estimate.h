@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
+#include "diff/stats/sample.h"
+
 #define CONFIDENCE 0.99
 
 typedef struct {
@@ -17,10 +19,11 @@ typedef struct {
  * The trimmed mean of the log times with Yuen's variance, and the log of the mean time. Both
  * take the steps as independent, and say in *correlation how far that is from true.
  */
-Estimate estimate_typical(const double *times, size_t count, double *correlation);
+Estimate estimate_typical(const double *times, size_t count, Trimming trimming,
+                          double *correlation);
 Estimate estimate_mean(const double *times, size_t count, double *correlation);
 
-/* A flag for each time: whether the typical estimate keeps it. At least one is set. */
+/* A flag for each time: whether TRIM_BURSTS_AND_ENDS keeps it. At least one is set. */
 bool *estimate_typical_steps(const double *times, size_t count);
 
 /* Widens an estimate from `count` steps by the correlation of each with the next. */

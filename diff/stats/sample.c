@@ -93,10 +93,11 @@ static size_t count_not_far_above(const double *sorted, size_t count)
     return count;
 }
 
-Middle sample_middle(const double *values, size_t count)
+Middle sample_middle(const double *values, size_t count, Trimming trimming)
 {
     g_autofree double *sorted = sorted_copy(values, count);
-    count = count < MIN_COUNT_FOR_SPREAD ? count : count_not_far_above(sorted, count);
+    if (trimming == TRIM_BURSTS_AND_ENDS && count >= MIN_COUNT_FOR_SPREAD)
+        count = count_not_far_above(sorted, count);
     size_t cut = count / MIN_TRIMMED_COUNT;
     size_t kept = count - 2 * cut;
     return (Middle){.low = sorted[cut],

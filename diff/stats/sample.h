@@ -30,9 +30,14 @@ typedef struct {
     size_t count;
 } Middle;
 
+typedef enum {
+    TRIM_BURSTS_AND_ENDS,
+    TRIM_ENDS, /* for a job whose long steps are its own, as with requests of two sizes */
+} Trimming;
+
 /* Fewer values have no fifth to cut. */
 #define MIN_TRIMMED_COUNT 5
 
-Middle sample_middle(const double *values, size_t count);
+Middle sample_middle(const double *values, size_t count, Trimming trimming);
 
 #endif

@@ -10,6 +10,7 @@ typedef struct {
     uint32_t id;     /* a NameId, RegionId, Category or rank, as the section has it */
     NameId call;     /* for SECTION_IDLE */
     Entry sums;      /* over all the steps */
+    Entry on_rank;   /* the same, for the rank being counted */
     RegionId region; /* the leader of a running majority vote */
     double lead_ns;
 } Tally;
@@ -112,15 +113,43 @@ static void on_idle(void *context, const Work *next, int64_t from_ns, int64_t to
     }
 }
 
-static void count_work(Blame *blame, const Process *process, const Window *window)
+/* Collectives are counted on the pace-setting rank, since the others wait in them. */
+static void count_work(Blame *blame, const RankSteps *rank, size_t index, bool of_communication)
 {
-    for (uint32_t i = window->first_work; i < window->end_work; i++) {
-        const Work *work = process_work(process, i);
-        Entry *sums = &tally_of_work(blame, work)->sums;
-        sums->count++;
-        sums->busy_ns += (double)(work->end_ns - work->start_ns);
-        sums->bytes +=
-            (double)profile_operation(blame->table->cutter.profile, work->operation)->bytes;
+    for (uint32_t w = rank_step(rank, index)->first_window; w < rank_step(rank, index)->end_window;
+         w++) {
+        const Window *window = rank_window(rank, w);
+        for (uint32_t i = window->first_work; i < window->end_work; i++) {
+            const Work *work = process_work(rank->process, i);
+            bool is_communication =
+                blame->table->categories[work->operation] == CATEGORY_COMMUNICATION;
+            if (is_communication != of_communication || !window_owns(window, work))
+                continue;
+            Tally *tally = tally_of_work(blame, work);
+            Entry *sums = of_communication ? &tally->sums : &tally->on_rank;
+            sums->count++;
+            sums->busy_ns += (double)(work->end_ns - work->start_ns);
+            sums->bytes +=
+                (double)profile_operation(blame->table->cutter.profile, work->operation)->bytes;
+        }
+    }
+}
+
+/* Other work is counted on whichever rank runs it longest, so that a pipeline's stages all show. */
+static void count_busiest_ranks(Blame *blame, const GArray *steps)
+{
+    for (guint r = 0; r < blame->table->ranks->len; r++) {
+        const RankSteps *rank = table_rank(blame->table, r)->steps;
+        for (guint i = 0; i < steps->len; i++)
+            if (g_array_index(steps, uint32_t, i) < rank->steps->len)
+                count_work(blame, rank, g_array_index(steps, uint32_t, i), false);
+        for (guint i = 0; i < blame->tallies->len; i++) {
+            Tally *tally = g_ptr_array_index(blame->tallies, i);
+            tally->on_rank.path_ns = tally->sums.path_ns;
+            if (tally->on_rank.count > 0 && tally->on_rank.busy_ns >= tally->sums.busy_ns)
+                tally->sums = tally->on_rank;
+            tally->on_rank = (Entry){0};
+        }
     }
 }
 
@@ -162,10 +191,9 @@ static void blame_step(Blame *blame, size_t index)
     timeline_split(rank->timeline, index, &(TimelineVisitor){blame, on_work, on_idle});
 
     const RankStep *own = rank_step(rank->steps, index);
-    for (uint32_t w = own->first_window; w < own->end_window; w++) {
-        count_work(blame, rank->steps->process, rank_window(rank->steps, w));
+    count_work(blame, rank->steps, index, true);
+    for (uint32_t w = own->first_window; w < own->end_window; w++)
         count_syncs(blame, rank->steps->process, rank_window(rank->steps, w));
-    }
     for (uint32_t category = 0; category < CATEGORY_COUNT; category++)
         sums_of(blame, SECTION_CATEGORY, category)->path_ns += (double)step->split.ns[category];
     sums_of(blame, SECTION_CATEGORY, CATEGORY_COUNT)->busy_ns += (double)step->split.overlap_ns;
@@ -230,6 +258,8 @@ void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, 
                    .by_operation = by_operation};
     for (guint i = 0; i < steps->len; i++)
         blame_step(&blame, g_array_index(steps, uint32_t, i));
+
+    count_busiest_ranks(&blame, steps);
 
     g_autoptr(GArray) totals = ledger_new();
     for (guint i = 0; i < tallies->len; i++) {

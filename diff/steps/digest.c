@@ -31,20 +31,27 @@ const Layout digest_layout =
     LAYOUT(Digest, FIELD_OF(Digest, capture, OBJECT, capture_facts_layout),
            FIELD_OF(Digest, unit, OBJECT, unit_layout), FIELD_AMONG(Digest, measure, measure_names),
            FIELD(Digest, region, TEXT), FIELD(Digest, has_ranges, FLAG),
-           FIELD(Digest, defect, TEXT), FIELD(Digest, warnings, TEXTS),
-           FIELD_OF(Digest, counts, OBJECT, step_counts_layout), FIELD(Digest, step_ns, NUMBERS),
-           FIELD(Digest, step_kinds, NUMBERS), FIELD_OF(Digest, kinds, LIST, step_kind_layout),
+           FIELD(Digest, unmarked_ranks, INTEGER), FIELD(Digest, defect, TEXT),
+           FIELD(Digest, warnings, TEXTS), FIELD_OF(Digest, counts, OBJECT, step_counts_layout),
+           FIELD(Digest, step_ns, NUMBERS), FIELD(Digest, step_kinds, NUMBERS),
+           FIELD_OF(Digest, kinds, LIST, step_kind_layout),
            FIELD_OF(Digest, kernels, LIST, kernel_facts_layout));
 
 static double unowned_pct(const StepTable *table)
 {
+    bool is_by_range = table->cutter.measure == MEASURE_RANGE && !table->cutter.regions;
     double owned = 0;
     double all = 0;
     for (guint r = 0; r < table->ranks->len; r++) {
         const RankSteps *rank = table_rank(table, r)->steps;
         g_autofree double *sums = cumulative_weight(table->cutter.profile, rank->process);
-        owned += sums[rank_step(rank, rank->steps->len - 1)->period.end_work] -
-                 sums[rank_step(rank, 0)->period.first_work];
+        for (guint i = 0, reached = 0; i < rank->steps->len; i++) {
+            const RankStep *step = rank_step(rank, i);
+            const Window *own = is_by_range ? rank_window(rank, step->first_window) : &step->period;
+            reached = MAX(reached, own->first_work);
+            owned += sums[MAX(own->end_work, reached)] - sums[reached];
+            reached = MAX(reached, own->end_work);
+        }
         all += sums[rank->process->work->len];
     }
     return all > 0 ? 100 * (1 - owned / all) : 0;
@@ -167,6 +174,7 @@ Digest *digest_new(const StepTable *table, const char *path, const StepOptions *
     digest->measure = options->measure;
     digest->region = options->region ? g_utf8_make_valid(options->region, -1) : NULL;
     digest->counts = count_steps(table);
+    digest->unmarked_ranks = table->unmarked_ranks;
     for (guint r = 0; r < table->ranks->len; r++)
         digest->has_ranges |= table_rank(table, r)->steps->process->ranges->len > 0;
     facts_of_capture(table, path, &digest->capture);

@@ -59,8 +59,9 @@ typedef struct {
     Measure measure;
     char *region;
     bool has_ranges;
-    char *defect;        /* why it cannot be compared, and the fix; NULL if it can */
-    GPtrArray *warnings; /* neither these nor the defect name the file */
+    int64_t unmarked_ranks; /* have no steps, and so are not compared */
+    char *defect;           /* why it cannot be compared, and the fix; NULL if it can */
+    GPtrArray *warnings;    /* neither these nor the defect name the file */
     StepCounts counts;
     GArray *step_ns;    /* double: the used steps, in order */
     GArray *step_kinds; /* double: for each of those, an index into `kinds` */

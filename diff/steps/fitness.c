@@ -10,6 +10,9 @@
 /* Ranks may differ by the steps that the capture's start and end cut through. */
 #define STEP_COUNT_SLACK 2
 
+/* Of the longest rank's loop. */
+#define MIN_RANK_LIFE 0.6
+
 /* What the ranks hold. */
 typedef struct {
     uint64_t work;
@@ -33,11 +36,34 @@ static Census take_census(const StepTable *table)
     return census;
 }
 
-static char *find_defect(const Digest *digest, const Profile *profile)
+static double loop_ns(const RankSteps *rank)
 {
+    return (double)(rank_step(rank, rank->steps->len - 1)->period.end_ns -
+                    rank_step(rank, 0)->period.end_ns);
+}
+
+/* The stages of a pipeline may count their steps differently, but they all run equally long. */
+static const Rank *find_dead_rank(const StepTable *table)
+{
+    double longest_ns = 0;
+    for (guint r = 0; r < table->ranks->len; r++)
+        longest_ns = MAX(longest_ns, loop_ns(table_rank(table, r)->steps));
+    for (guint r = 0; r < table->ranks->len; r++) {
+        const RankSteps *rank = table_rank(table, r)->steps;
+        if (rank->process->work->len > 0 &&
+            rank->steps->len + STEP_COUNT_SLACK < table->steps->len &&
+            loop_ns(rank) < MIN_RANK_LIFE * longest_ns)
+            return table_rank(table, r);
+    }
+    return NULL;
+}
+
+static char *find_defect(const Digest *digest, const StepTable *table)
+{
+    const Profile *profile = table->cutter.profile;
     const Health *health = &profile->health;
     if (health->loss_message != NAME_NONE)
-        return g_strdup_printf("the profiler lost events: \"%s\". Capture fewer steps",
+        return g_strdup_printf("the profiler lost events (%s). Capture fewer steps",
                                names_text(profile->names, health->loss_message));
     if ((double)health->impossible_rows > MAX_IMPOSSIBLE_SHARE * (double)health->rows)
         return g_strdup_printf("%" PRIu64 " of its %" PRIu64 " events have impossible times. "
@@ -54,6 +80,11 @@ static char *find_defect(const Digest *digest, const Profile *profile)
         return g_strdup_printf("%" PRIu64 " of its rank files have no events. Check that every "
                                "rank ran",
                                health->empty_files);
+    const Rank *dead = find_dead_rank(table);
+    if (dead)
+        return g_strdup_printf(
+            "rank %u stops after %u of %u steps. Check that every rank ran to its end",
+            dead->number, dead->steps->steps->len, table->steps->len);
     if (digest->counts.used == 0)
         return g_strdup("it has no whole step to measure. Capture more steps, or see "
                         "`stepgate inspect` for another --marker");
@@ -129,7 +160,7 @@ static void warn_of_doubtful_steps(Digest *digest, const StepTable *table, const
 
 void fitness_judge(Digest *digest, const StepTable *table)
 {
-    digest->defect = find_defect(digest, table->cutter.profile);
+    digest->defect = find_defect(digest, table);
     if (digest->defect)
         return;
     Census census = take_census(table);

@@ -27,8 +27,10 @@ static void list_kernels(Lister *lister, size_t index)
     for (uint32_t w = step->first_window; w < step->end_window; w++) {
         const Window *window = rank_window(lister->rank, w);
         for (uint32_t i = window->first_work; i < window->end_work; i++) {
-            uint32_t operation = process_work(lister->rank->process, i)->operation;
-            if (lister->table->categories[operation] != CATEGORY_COPIES)
+            const Work *work = process_work(lister->rank->process, i);
+            uint32_t operation = work->operation;
+            if (lister->table->categories[operation] != CATEGORY_COPIES &&
+                window_owns(window, work))
                 list_once(lister,
                           profile_operation(lister->table->cutter.profile, operation)->name);
         }

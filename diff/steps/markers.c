@@ -12,10 +12,10 @@
 #include "diff/steps/markers.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "diff/order.h"
 #include "diff/stats/sample.h"
+#include "diff/steps/marker_words.h"
 #include "diff/steps/range_names.h"
 #include "diff/steps/ranks.h"
 
@@ -24,6 +24,14 @@
 
 /* Otherwise this share of it must lie in gaps within a factor of two of the median gap. */
 #define EVEN_SHARE 0.6
+
+/* A part of a step makes a better marker when this share of its gaps are this near the median. */
+#define STEADY_SHARE 0.7
+#define STEADY_TOLERANCE 0.15
+
+/* Steady ranges that hold this much are steps even among heavier ones, as decode is with prefill.
+ */
+#define STEADY_PART_SHARE 0.3
 
 /* Unmarked warm-up may take up most of a capture; much unmarked work afterwards is the real job. */
 #define MIN_SPAN_SHARE 0.1
@@ -58,27 +66,6 @@ static double weight_before(const Scale *scale, int64_t time_ns)
                              : (double)time_ns;
 }
 
-/* These wrap single library calls, and would cut a step in pieces. */
-static bool is_library_range(const char *name)
-{
-    static const char *const prefixes[] = {"nccl",     "cublas", "cudnn",    "cufft", "cusparse",
-                                           "cusolver", "cub::",  "thrust::", "mpi_",  "nvte_"};
-    for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
-        if (g_ascii_strncasecmp(name, prefixes[i], strlen(prefixes[i])) == 0)
-            return true;
-    return false;
-}
-
-/* Under emit_nvtx a user's record_function("train_step") looks like an operator. */
-static bool may_mark_steps(const char *name, SpanKind kind)
-{
-    if (kind != SPAN_OPERATOR)
-        return !is_library_range(name);
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    return !strstr(lower, "::") && !strstr(lower, "backward") &&
-           (strstr(lower, "step") || strstr(lower, "iter"));
-}
-
 /* The longest gap is overlooked in a long series: it is the warm-up, or a checkpoint. */
 static double even_share(const double *gaps, size_t count)
 {
@@ -93,6 +80,15 @@ static double even_share(const double *gaps, size_t count)
     }
     uneven -= count > 4 ? longest : 0;
     return median > 0 ? even / (even + uneven) : 0;
+}
+
+static bool is_steady(const double *gaps, size_t count)
+{
+    double median = sample_median(gaps, count);
+    size_t steady = 0;
+    for (size_t i = 0; i < count; i++)
+        steady += fabs(gaps[i] - median) <= STEADY_TOLERANCE * median;
+    return (double)steady >= STEADY_SHARE * (double)count;
 }
 
 static double enclosed_weight(const Scale *scale, const GArray *spans)
@@ -127,14 +123,21 @@ static void judge(MarkerCandidate *candidate, const Scale *scale, const GArray *
         candidate->covered_pct = 100 * MARK_COVERAGE * MIN(span / scale->total, 1);
 
     /* One gap is always even. */
-    bool is_even = count >= 2 && even_share(gaps, count) >= EVEN_SHARE;
+    bool is_even = count >= 2 && (even_share(gaps, count) >= EVEN_SHARE ||
+                                  (is_steady(gaps, count) && enclosed >= STEADY_PART_SHARE * span));
     bool is_whole_step =
         enclosed >= BODY_SHARE * span || (is_even && last->start_ns == last->end_ns);
     bool repeats = is_whole_step ? span >= MIN_SPAN_SHARE * scale->total
                                  : is_even && span >= MIN_PART_SPAN_SHARE * scale->total;
     bool ends_with_work =
         !scale->cumulative || scale->total - end <= MAX_LATER_SHARE * scale->total;
-    candidate->usable = repeats && ends_with_work;
+    /* Evaluation may follow training. */
+    bool is_named_step = is_whole_step && marker_says_step(candidate->name);
+    candidate->usable = repeats && (ends_with_work || is_named_step);
+    candidate->is_sure = candidate->usable && count + 1 >= MIN_PREFERRED_COUNT &&
+                         (is_whole_step || is_steady(gaps, count)) &&
+                         !marker_says_aside(candidate->name);
+    candidate->is_named_step = is_named_step;
 }
 
 /* Names that run once a step may differ by the few steps at either end. */
@@ -147,11 +150,14 @@ static int by_likelihood(gconstpointer left, gconstpointer right, gpointer best_
 {
     const MarkerCandidate *a = left;
     const MarkerCandidate *b = right;
-    double a_band = floor(MAX(*(double *)best_pct - a->covered_pct, 0) / COVERAGE_BAND_PCT);
-    double b_band = floor(MAX(*(double *)best_pct - b->covered_pct, 0) / COVERAGE_BAND_PCT);
+    double top_pct = a->is_sure ? *(double *)best_pct : 100;
+    double a_band = floor((top_pct - a->covered_pct) / COVERAGE_BAND_PCT);
+    double b_band = floor((top_pct - b->covered_pct) / COVERAGE_BAND_PCT);
     int orders[] = {ORDER(b->usable, a->usable),
-                    ORDER(b->count >= MIN_PREFERRED_COUNT, a->count >= MIN_PREFERRED_COUNT),
-                    ORDER(a_band, b_band), ORDER(count_band(a), count_band(b)),
+                    ORDER(b->is_sure, a->is_sure),
+                    ORDER(a_band, b_band),
+                    ORDER(b->is_named_step, a->is_named_step),
+                    ORDER(count_band(a), count_band(b)),
                     ORDER(b->total_ms, a->total_ms)};
     for (size_t i = 0; i < G_N_ELEMENTS(orders); i++)
         if (orders[i] != 0)
@@ -165,7 +171,7 @@ static void sort_candidates(GArray *candidates)
     double best_pct = 0;
     for (guint i = 0; i < candidates->len; i++) {
         const MarkerCandidate *candidate = &g_array_index(candidates, MarkerCandidate, i);
-        if (candidate->usable && candidate->count >= MIN_PREFERRED_COUNT)
+        if (candidate->is_sure)
             best_pct = MAX(best_pct, candidate->covered_pct);
     }
     g_array_sort_with_data(candidates, by_likelihood, &best_pct);
@@ -188,8 +194,8 @@ static GPtrArray *group_ranges(const Profile *profile, const Process *process)
         const Span *range = span_at(process->ranges, i);
         if (states[range->name] == UNSEEN)
             states[range->name] =
-                may_mark_steps(names_text(profile->names, range->name), range->kind) ? ALLOWED
-                                                                                     : BARRED;
+                marker_may_be(names_text(profile->names, range->name), range->kind) ? ALLOWED
+                                                                                    : BARRED;
         if (states[range->name] == BARRED)
             continue;
         GArray **spans = &by_group[groups->group[range->name]];

@@ -11,6 +11,10 @@ typedef struct {
     double covered_pct; /* of the work, launched inside its ranges */
     double total_ms;    /* of its ranges, on the host */
     bool usable;        /* it repeats over the work as a step does */
+
+    /* Not reported: these only put the usable ones in order. */
+    bool is_sure;
+    bool is_named_step;
 } MarkerCandidate;
 
 extern const Layout marker_candidate_layout;

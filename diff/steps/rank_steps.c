@@ -89,12 +89,24 @@ static int64_t earliest_start_ns(const Process *process, const Window *window)
     return start_ns;
 }
 
+static bool waits_for_gpu(const Process *process, const Window *window)
+{
+    GArray *calls = process->calls;
+    for (size_t i = first_at_or_after(calls, offsetof(Span, start_ns), window->host_begin_ns);
+         i < calls->len && span_at(calls, i)->start_ns < window->host_end_ns; i++)
+        if (span_at(calls, i)->kind == SPAN_SYNC)
+            return window->end_ns > window->begin_ns;
+    return false;
+}
+
 /* From its host start, or from when the GPU got to it if earlier work held it up. */
 static int64_t own_begin_ns(const RankSteps *rank, const Window *window, const int64_t *done)
 {
     int64_t begin_ns = window->host_begin_ns + rank->skew_ns;
     if (work_count(window) == 0)
-        return begin_ns;
+        return waits_for_gpu(rank->process, window)
+                   ? CLAMP(done[window->first_work], begin_ns, window->end_ns)
+                   : begin_ns;
     return MIN(MAX(begin_ns, done[window->first_work]), earliest_start_ns(rank->process, window));
 }
 
@@ -167,28 +179,48 @@ static void flag_cut_off(RankSteps *rank)
 }
 
 /* A host range, extended to the end of the work launched in it. */
-static Window window_of_range(const RankSteps *rank, int64_t start_ns, int64_t end_ns)
+static Window window_of_range(const RankSteps *rank, int64_t start_ns, int64_t end_ns,
+                              uint32_t thread)
 {
     Window window = {.begin_ns = start_ns + rank->skew_ns,
                      .end_ns = end_ns + rank->skew_ns,
                      .host_begin_ns = start_ns,
                      .host_end_ns = end_ns,
                      .first_work = first_work_from(rank->process, start_ns),
-                     .end_work = first_work_from(rank->process, end_ns)};
+                     .end_work = first_work_from(rank->process, end_ns),
+                     .thread = thread};
     for (uint32_t i = window.first_work; i < window.end_work; i++)
-        window.end_ns = MAX(window.end_ns, process_work(rank->process, i)->end_ns);
+        if (window_owns(&window, process_work(rank->process, i)))
+            window.end_ns = MAX(window.end_ns, process_work(rank->process, i)->end_ns);
     return window;
 }
 
-/* Concurrent requests overlap, and each owns only what is launched before the next one starts. */
-static void add_marker_window(RankSteps *rank, const RankStep *step)
+static bool has_concurrent_markers(const RankSteps *rank)
+{
+    for (guint i = 1; i < rank->steps->len; i++) {
+        const Span *earlier = &rank_step(rank, i - 1)->marker;
+        const Span *marker = &rank_step(rank, i)->marker;
+        if (marker->start_ns < earlier->end_ns && marker->thread != earlier->thread)
+            return true;
+    }
+    return false;
+}
+
+/*
+ * Requests that threads serve at once each own their thread's work. Otherwise the time that a step
+ * queues behind earlier ones is left out: it grows with every step that the host runs ahead.
+ */
+static void add_marker_window(RankSteps *rank, const RankStep *step, bool is_concurrent,
+                              const int64_t *done)
 {
     const Span *marker = &step->marker;
-    int64_t launches_end_ns = marker->end_ns > marker->start_ns
-                                  ? MIN(marker->end_ns, step->period.host_end_ns)
-                                  : step->period.host_end_ns;
-    Window window = window_of_range(rank, marker->start_ns, launches_end_ns);
-    window.end_ns = MAX(window.end_ns, marker->end_ns + rank->skew_ns);
+    int64_t end_ns = step->period.host_end_ns;
+    if (marker->end_ns > marker->start_ns)
+        end_ns = is_concurrent ? marker->end_ns : MIN(marker->end_ns, end_ns);
+    Window window = window_of_range(rank, marker->start_ns, end_ns,
+                                    is_concurrent ? marker->thread : THREAD_UNKNOWN);
+    if (!is_concurrent)
+        window.begin_ns = own_begin_ns(rank, &window, done);
     g_array_append_val(rank->windows, window);
 }
 
@@ -204,7 +236,7 @@ static void add_region_windows(const Cutter *cutter, RankSteps *rank, const Rank
         const Span *range = span_at(ranges, i);
         if (!cutter->regions[range->name] || range->start_ns < reached_ns)
             continue;
-        Window window = window_of_range(rank, range->start_ns, range->end_ns);
+        Window window = window_of_range(rank, range->start_ns, range->end_ns, THREAD_UNKNOWN);
         window.begin_ns = own_begin_ns(rank, &window, done);
         g_array_append_val(rank->windows, window);
         reached_ns = range->end_ns;
@@ -213,13 +245,14 @@ static void add_region_windows(const Cutter *cutter, RankSteps *rank, const Rank
 
 static void add_windows(const Cutter *cutter, RankSteps *rank, const int64_t *done)
 {
+    bool is_concurrent = has_concurrent_markers(rank);
     for (guint i = 0; i < rank->steps->len; i++) {
         RankStep *step = rank_step(rank, i);
         step->first_window = rank->windows->len;
         if (cutter->regions)
             add_region_windows(cutter, rank, step, done);
         else if (cutter->measure == MEASURE_RANGE)
-            add_marker_window(rank, step);
+            add_marker_window(rank, step, is_concurrent, done);
         else
             g_array_append_val(rank->windows, step->period);
         step->end_window = rank->windows->len;

@@ -13,7 +13,14 @@ typedef struct {
     int64_t host_end_ns;
     uint32_t first_work;
     uint32_t end_work;
+    uint32_t thread; /* the one whose work it is, among concurrent requests; else THREAD_UNKNOWN */
 } Window;
+
+/* For work between its first_work and its end_work. */
+static inline bool window_owns(const Window *window, const Work *work)
+{
+    return window->thread == THREAD_UNKNOWN || window->thread == work->thread;
+}
 
 typedef struct {
     Span marker;           /* for an inferred step, the instant of its anchor's launch */

@@ -4,8 +4,9 @@
 
 #include "diff/order.h"
 
-/* Of the busiest process's GPU time. */
+/* Of the busiest process's GPU time: for a process with a GPU of its own, and for one without. */
 #define MIN_RANK_SHARE 0.02
+#define MIN_SHARED_GPU_RANK_SHARE 0.25
 
 #define COPY_WEIGHT 0.01
 
@@ -66,6 +67,21 @@ static double gpu_ns(const Process *process)
     return total;
 }
 
+static uint32_t first_ordinal(const Process *process)
+{
+    return process->devices->len ? g_array_index(process->devices, Device, 0).ordinal : UINT32_MAX;
+}
+
+/* Whether a busier process has the same GPU. */
+static bool is_guest(const Profile *profile, const double *totals, guint index)
+{
+    for (guint i = 0; i < profile->processes->len; i++)
+        if (totals[i] > totals[index] && first_ordinal(profile_process(profile, i)) ==
+                                             first_ordinal(profile_process(profile, index)))
+            return true;
+    return false;
+}
+
 GPtrArray *ranks_of(const Profile *profile)
 {
     g_autofree double *totals = g_new0(double, profile->processes->len + 1);
@@ -77,7 +93,9 @@ GPtrArray *ranks_of(const Profile *profile)
     GPtrArray *ranks = g_ptr_array_new();
     for (guint i = 0; i < profile->processes->len; i++) {
         Process *process = profile_process(profile, i);
-        if (busiest > 0 ? totals[i] >= busiest * MIN_RANK_SHARE : process->ranges->len > 0)
+        double share = busiest > 0 ? totals[i] / busiest : process->ranges->len > 0;
+        if (share >= MIN_SHARED_GPU_RANK_SHARE ||
+            (share >= MIN_RANK_SHARE && !is_guest(profile, totals, i)))
             g_ptr_array_add(ranks, process);
     }
     return ranks;

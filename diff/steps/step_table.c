@@ -1,5 +1,6 @@
 #include "diff/steps/step_table.h"
 
+#include "diff/steps/alignment.h"
 #include "diff/steps/kinds.h"
 #include "diff/steps/warmup.h"
 
@@ -13,31 +14,36 @@ static void clear_rank(gpointer data)
     g_array_unref(rank->splits);
 }
 
-static void add_rank(StepTable *table, RankSteps *steps, uint32_t number)
+static void split_steps(const StepTable *table, Rank *rank)
 {
-    Rank rank = {steps, timeline_new(steps, table->categories),
-                 g_array_sized_new(FALSE, FALSE, sizeof(Split), steps->steps->len), number};
-    for (guint i = 0; i < steps->steps->len; i++) {
-        Split split = timeline_split(rank.timeline, i, NULL);
-        g_array_append_val(rank.splits, split);
+    rank->timeline = timeline_new(rank->steps, table->categories);
+    rank->splits = g_array_sized_new(FALSE, FALSE, sizeof(Split), rank->steps->steps->len);
+    for (guint i = 0; i < rank->steps->steps->len; i++) {
+        Split split = timeline_split(rank->timeline, i, NULL);
+        g_array_append_val(rank->splits, split);
     }
-    g_array_append_val(table->ranks, rank);
 }
 
 /* With no GPU work, a process that lacks the marker is a helper and not a rank. */
 static void add_ranks(StepTable *table)
 {
     g_autoptr(GPtrArray) processes = ranks_of(table->cutter.profile);
+    g_autoptr(GPtrArray) stepped = g_ptr_array_new();
     for (guint i = 0; i < processes->len; i++) {
         const Process *process = g_ptr_array_index(processes, i);
         RankSteps *steps = rank_steps_cut(&table->cutter, process);
         if (steps->steps->len > 0) {
-            add_rank(table, steps, table->ranks->len + table->unmarked_ranks);
+            Rank rank = {.steps = steps, .number = table->ranks->len + table->unmarked_ranks};
+            g_array_append_val(table->ranks, rank);
+            g_ptr_array_add(stepped, steps);
         } else {
             table->unmarked_ranks += process->work->len > 0;
             rank_steps_free(steps);
         }
     }
+    alignment_apply(stepped);
+    for (guint r = 0; r < table->ranks->len; r++)
+        split_steps(table, table_rank(table, r));
 }
 
 /*
@@ -85,6 +91,11 @@ static bool use_only(StepTable *table, int64_t iteration, GError **error)
     if (iteration >= table->steps->len)
         return fail(error, "it has no step %" G_GINT64_FORMAT ". Give --iteration 0 to %u",
                     iteration, table->steps->len - 1);
+    if (table_step(table, (size_t)iteration)->status == STEP_CUT_OFF)
+        return fail(error,
+                    "the capture's end cuts off step %" G_GINT64_FORMAT
+                    ". Give an earlier --iteration",
+                    iteration);
     for (guint i = 0; i < table->steps->len; i++) {
         Step *step = table_step(table, i);
         step->status = i == iteration && step->time_ns > 0 ? STEP_USED : STEP_SKIPPED;

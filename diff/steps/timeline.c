@@ -100,7 +100,8 @@ static bool gather(Timeline *timeline, const Window *owner, const Window *window
     guint before = timeline->items->len;
     for (uint32_t i = owner->first_work; i < owner->end_work; i++) {
         const Work *work = process_work(timeline->rank->process, i);
-        if (work->start_ns >= window->end_ns || work->end_ns <= window->begin_ns)
+        if (work->start_ns >= window->end_ns || work->end_ns <= window->begin_ns ||
+            !window_owns(owner, work))
             continue;
         gpointer launches = g_hash_table_lookup(timeline->stream_launches, stream_key(work));
         Item item = {work, timeline->categories[work->operation], GPOINTER_TO_UINT(launches)};

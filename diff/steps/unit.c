@@ -6,6 +6,7 @@
 #include "diff/order.h"
 #include "diff/parallel.h"
 #include "diff/steps/loops.h"
+#include "diff/steps/marker_words.h"
 #include "diff/steps/markers.h"
 #include "diff/steps/range_names.h"
 
@@ -83,9 +84,16 @@ static void set_units(Unit *units, size_t count, UnitKind kind, const char *name
 {
     for (size_t i = 0; i < count; i++) {
         units[i].kind = kind;
+        g_free(units[i].name);
         units[i].name = g_strdup(name);
     }
 }
+
+/* What the search so far has seen. */
+typedef struct {
+    bool any_loop;
+    int64_t max_periods; /* an anchor that has more is no further out than the marker found */
+} Sighting;
 
 /* In how many captures the name is usable as a marker; 0 unless every one of them has it. */
 static size_t usable_in(const Search *search, const char *name)
@@ -102,26 +110,28 @@ static size_t usable_in(const Search *search, const char *name)
 }
 
 /* The first capture's order decides, so that a candidate cannot choose how it is measured. */
-static bool choose_marker(const Subject *subjects, size_t count, Unit *units, bool *any_loop)
+static bool choose_marker(const Subject *subjects, size_t count, Unit *units, Sighting *sighting)
 {
     g_auto(Search) search = search_all(subjects, count, UNIT_FOUND_MARKER);
     for (size_t i = 0; i < count; i++)
         if (search.found[i]->len > 0 && g_array_index(search.found[i], MarkerCandidate, 0).usable)
-            *any_loop = true;
+            sighting->any_loop = true;
 
-    const char *best = NULL;
+    const MarkerCandidate *best = NULL;
     size_t best_usable = 0;
     for (guint i = 0; i < search.found[0]->len && best_usable < count; i++) {
-        const char *name = g_array_index(search.found[0], MarkerCandidate, i).name;
-        size_t usable = usable_in(&search, name);
+        const MarkerCandidate *marker = &g_array_index(search.found[0], MarkerCandidate, i);
+        size_t usable = usable_in(&search, marker->name);
         if (usable > best_usable) {
-            best = name;
+            best = marker;
             best_usable = usable;
         }
     }
-    if (best)
-        set_units(units, count, UNIT_FOUND_MARKER, best);
-    return best != NULL;
+    if (!best)
+        return false;
+    set_units(units, count, UNIT_FOUND_MARKER, best->name);
+    sighting->max_periods = best->count / 2;
+    return true;
 }
 
 static double ratio(double a, double b)
@@ -172,11 +182,11 @@ static bool is_better_anchor(const Anchor *a, const Anchor *b)
 }
 
 static bool choose_anchor(const Subject *subjects, size_t count, UnitKind kind, Unit *units,
-                          bool *any_loop)
+                          Sighting *sighting)
 {
     g_auto(Search) search = search_all(subjects, count, kind);
     for (size_t i = 0; i < count; i++)
-        *any_loop = *any_loop || search.found[i]->len > 0;
+        sighting->any_loop |= search.found[i]->len > 0;
 
     Anchor best = {0};
     for (guint i = 0; i < search.found[0]->len; i++) {
@@ -184,7 +194,7 @@ static bool choose_anchor(const Subject *subjects, size_t count, UnitKind kind, 
         if (common.periods > 0 && (!best.name || is_better_anchor(&common, &best)))
             best = common;
     }
-    if (!best.name)
+    if (!best.name || best.periods > sighting->max_periods)
         return false;
     set_units(units, count, kind, best.name);
     for (size_t i = 0; i < count; i++)
@@ -209,12 +219,17 @@ static bool launch_counts_agree(const Subject *subjects, size_t count)
 
 static void find_units(const Subject *subjects, size_t count, Unit *units)
 {
-    bool any_loop = false;
-    if (choose_marker(subjects, count, units, &any_loop) ||
-        choose_anchor(subjects, count, UNIT_ANCHOR, units, &any_loop) ||
-        choose_anchor(subjects, count, UNIT_SHORT_ANCHOR, units, &any_loop))
+    Sighting sighting = {.max_periods = INT64_MAX};
+    if (choose_marker(subjects, count, units, &sighting)) {
+        /* Timed by the layer, a model that gained layers would seem unchanged. */
+        if (marker_says_layer(units[0].name))
+            choose_anchor(subjects, count, UNIT_ANCHOR, units, &sighting);
         return;
-    bool is_one_sample = !any_loop || launch_counts_agree(subjects, count);
+    }
+    if (choose_anchor(subjects, count, UNIT_ANCHOR, units, &sighting) ||
+        choose_anchor(subjects, count, UNIT_SHORT_ANCHOR, units, &sighting))
+        return;
+    bool is_one_sample = !sighting.any_loop || launch_counts_agree(subjects, count);
     set_units(units, count, is_one_sample ? UNIT_WHOLE : UNIT_NOT_IN_COMMON, NULL);
 }
 
@@ -270,8 +285,7 @@ static bool choose_renamed(const Subject *subjects, size_t count, const StepOpti
     count -= baselines;
     if (options->marker)
         return give_units(subjects, count, "--marker", options->marker, units, error);
-    bool any_loop = false;
-    return count == 0 || choose_marker(subjects, count, units, &any_loop) ||
+    return count == 0 || choose_marker(subjects, count, units, &(Sighting){0}) ||
            fail(error, "%s: no step marker was found to match --baseline-marker. Give --marker too",
                 subjects[0].path);
 }

@@ -34,8 +34,9 @@ static Estimate simulate_capture(const Setting *setting, double level, GRand *ra
         times[i] = exp(level + STEP_NOISE * drift);
     }
     double correlation = 0;
-    Estimate estimate =
-        (setting->of_mean ? estimate_mean : estimate_typical)(times, setting->steps, &correlation);
+    Estimate estimate = setting->of_mean ? estimate_mean(times, setting->steps, &correlation)
+                                         : estimate_typical(times, setting->steps,
+                                                            TRIM_BURSTS_AND_ENDS, &correlation);
     return setting->uncorrected ? estimate
                                 : estimate_correlated(estimate, correlation, setting->steps);
 }

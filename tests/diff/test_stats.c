@@ -51,8 +51,8 @@ static void variance_survives_large_values(void)
 static void the_typical_interval_is_yuens(void)
 {
     double correlation = 0;
-    Estimate a = estimate_typical(before, G_N_ELEMENTS(before), &correlation);
-    Estimate b = estimate_typical(after, G_N_ELEMENTS(after), &correlation);
+    Estimate a = estimate_typical(before, G_N_ELEMENTS(before), TRIM_BURSTS_AND_ENDS, &correlation);
+    Estimate b = estimate_typical(after, G_N_ELEMENTS(after), TRIM_BURSTS_AND_ENDS, &correlation);
     Estimate change = estimate_change(&a, 1, &b, 1);
     g_assert_cmpfloat_with_epsilon(a.value, 2.805627496235841, 1e-12);
     g_assert_cmpfloat_with_epsilon(change.df, 9.63783807240375, 1e-9);
@@ -98,8 +98,8 @@ static void a_burst_of_slow_steps_leaves_the_typical_estimate_alone(void)
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
         times[i] = 100 + 0.5 * (double)(i % 3) + (i >= 20 ? 60 : 0);
     double correlation = 0;
-    g_assert_cmpfloat_with_epsilon(exp(estimate_typical(times, 30, &correlation).value), 100.5,
-                                   0.2);
+    g_assert_cmpfloat_with_epsilon(
+        exp(estimate_typical(times, 30, TRIM_BURSTS_AND_ENDS, &correlation).value), 100.5, 0.2);
 }
 
 static void steps_that_alternate_are_all_typical(void)
@@ -110,15 +110,17 @@ static void steps_that_alternate_are_all_typical(void)
     double correlation = 0;
     for (size_t first = 0; first < 2; first++)
         g_assert_cmpfloat_with_epsilon(
-            exp(estimate_typical(times + first, 21 - first, &correlation).value), 109, 1);
+            exp(estimate_typical(times + first, 21 - first, TRIM_BURSTS_AND_ENDS, &correlation)
+                    .value),
+            109, 1);
 }
 
 static void one_stall_among_three_steps_is_not_typical(void)
 {
     const double times[] = {100, 900, 101};
     double correlation = 0;
-    g_assert_cmpfloat_with_epsilon(exp(estimate_typical(times, 3, &correlation).value), 100.5,
-                                   0.01);
+    g_assert_cmpfloat_with_epsilon(
+        exp(estimate_typical(times, 3, TRIM_BURSTS_AND_ENDS, &correlation).value), 100.5, 0.01);
 }
 
 /* A step is 10, `s` is a stall of 30 and `S` one of 300. */

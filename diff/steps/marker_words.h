@@ -1,0 +1,19 @@
+/* What the name of a range says of its place in a job. */
+#ifndef DIFF_STEPS_MARKER_WORDS_H
+#define DIFF_STEPS_MARKER_WORDS_H
+
+#include "diff/profile.h"
+
+/* Not for PyTorch's operators or a library's own ranges. */
+bool marker_may_be(const char *name, SpanKind kind);
+
+/* "step", "iteration", "frame" */
+bool marker_says_step(const char *name);
+
+/* "epoch", "eval_step", "warmup": a loop, but not the one that the job is judged by. */
+bool marker_says_aside(const char *name);
+
+/* "layer", "block", "attention": a part of a model, which runs many times in a step. */
+bool marker_says_layer(const char *name);
+
+#endif
