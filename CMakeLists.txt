@@ -32,6 +32,7 @@ if(STEPGATE_SANITIZE)
 endif()
 
 add_subdirectory(diff)
+add_subdirectory(baseline)
 add_subdirectory(ci)
 add_subdirectory(gate)
 

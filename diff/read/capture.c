@@ -7,23 +7,34 @@
 #include "diff/read/nsys.h"
 #include "diff/read/nsys_report.h"
 
+static Profile *read_kind(const char *path, FileKind kind, const ReadOptions *options,
+                          GError **error)
+{
+    if (kind == FILE_SQLITE)
+        return nsys_read_export(path, error);
+    if (kind == FILE_NSYS_REPORT)
+        return nsys_read_report(path, options->nsys, error);
+    if (options->read_snapshot)
+        return options->read_snapshot(path, error);
+    fail(error, "it is a snapshot, which cannot be read here. Give the export");
+    return NULL;
+}
+
 static Profile *read_file(const char *path, const ReadOptions *options, GError **error)
 {
     FileKind kind = FILE_SQLITE;
-    Profile *profile = NULL;
-    if (file_kind_of(path, &kind, error))
-        profile = kind == FILE_SQLITE ? nsys_read_export(path, error)
-                                      : nsys_read_report(path, options->nsys, error);
+    Profile *profile =
+        file_kind_of(path, &kind, error) ? read_kind(path, kind, options, error) : NULL;
     if (!profile)
         g_prefix_error(error, "%s: ", path);
     return profile;
 }
 
-/* `nsys profile --export=sqlite` leaves both files, and they are one rank. */
-static bool has_export_beside(const char *path, const char *suffix)
+/* `nsys profile --export=sqlite` leaves two files, and `pack` a third. They are one rank. */
+static bool has_beside(const char *path, const char *suffix, const char *other_suffix)
 {
-    g_autofree char *export = g_strdup_printf("%.*s.sqlite", (int)(suffix - path), path);
-    return g_file_test(export, G_FILE_TEST_EXISTS);
+    g_autofree char *other = g_strdup_printf("%.*s%s", (int)(suffix - path), path, other_suffix);
+    return g_file_test(other, G_FILE_TEST_EXISTS);
 }
 
 /* Logs are passed over. A file named as a capture is not, so a broken rank is an error. */
@@ -32,7 +43,10 @@ static bool is_rank_file(const char *path)
     const char *dot = strrchr(path, '.');
     g_autofree char *suffix = g_ascii_strdown(dot ? dot : "", -1);
     if (dot && (g_str_equal(suffix, ".nsys-rep") || g_str_equal(suffix, ".qdrep")))
-        return !has_export_beside(path, dot);
+        return !has_beside(path, dot, ".sqlite");
+    if (dot && g_str_equal(suffix, SNAPSHOT_SUFFIX))
+        return !has_beside(path, dot, ".sqlite") && !has_beside(path, dot, ".nsys-rep") &&
+               !has_beside(path, dot, ".qdrep");
     FileKind kind = FILE_SQLITE;
     return g_str_has_prefix(suffix, ".sqlite") || file_kind_of(path, &kind, NULL);
 }

@@ -6,6 +6,8 @@
 
 typedef struct {
     const char *nsys; /* the program that exports reports; NULL to look for it */
+    /* Snapshots belong to baseline/, which this folder cannot include. NULL refuses them. */
+    Profile *(*read_snapshot)(const char *path, GError **error);
 } ReadOptions;
 
 /* A file's kind is told from its content, never from its name. Errors name the file. */

@@ -82,6 +82,10 @@ bool file_kind_of(const char *path, FileKind *kind, GError **error)
         *kind = FILE_NSYS_REPORT;
         return true;
     }
+    if (begins_with(head, SNAPSHOT_MAGIC)) {
+        *kind = FILE_SNAPSHOT;
+        return true;
+    }
     if (begins_with(head, "SQLite format 3")) {
         *kind = FILE_SQLITE;
         return check_sqlite_length(head, (uint64_t)status.st_size, error);

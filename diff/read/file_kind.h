@@ -4,9 +4,14 @@
 
 #include "diff/error.h"
 
+/* The first bytes of a snapshot, and the usual end of its name. */
+#define SNAPSHOT_MAGIC "\x89SGSNAP\n"
+#define SNAPSHOT_SUFFIX ".sgsnap"
+
 typedef enum {
     FILE_SQLITE,
     FILE_NSYS_REPORT, /* .nsys-rep or .qdrep */
+    FILE_SNAPSHOT,
 } FileKind;
 
 /* For a file that is no capture, or is cut short, the error says what it is and what to do. */

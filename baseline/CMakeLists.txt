@@ -1,0 +1,9 @@
+# Before 1.5.1, libgit2 does not check an SSH server's key.
+pkg_check_modules(GIT2 REQUIRED IMPORTED_TARGET GLOBAL libgit2>=1.5.1)
+pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd>=1.4)
+pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
+
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+add_library(stepgate_baseline STATIC ${sources})
+target_link_libraries(stepgate_baseline PUBLIC stepgate_diff
+                      PRIVATE PkgConfig::GIT2 PkgConfig::ZSTD PkgConfig::CRYPTO)

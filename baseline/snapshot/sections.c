@@ -1,0 +1,221 @@
+#include "baseline/snapshot/sections.h"
+
+#include <string.h>
+
+#include "baseline/snapshot/columns.h"
+#include "baseline/snapshot/snapshot.h"
+#include "baseline/snapshot/soundness.h"
+
+#define TAG_BYTES 4
+
+/* The tables are the format and never change. A new member goes in a section of its own. */
+G_STATIC_ASSERT(sizeof(Operation) == 56 && sizeof(Work) == 40 && sizeof(Span) == 24 &&
+                sizeof(Device) == 8);
+
+/*
+ * Section FACT is two lists, each of which may grow at its end: a reader passes over what it does
+ * not know, and takes what is missing as zero.
+ */
+static const size_t fact_names[] = {
+    offsetof(Profile, health.loss_message), offsetof(Profile, product_version),
+    offsetof(Profile, schema_version), offsetof(Profile, driver_version)};
+static const size_t fact_counts[] = {offsetof(Health, rows),
+                                     offsetof(Health, impossible_rows),
+                                     offsetof(Health, unclosed_ranges),
+                                     offsetof(Health, kernel_launches),
+                                     offsetof(Health, copy_calls),
+                                     offsetof(Health, memset_calls),
+                                     offsetof(Health, empty_files)};
+G_STATIC_ASSERT(sizeof(Health) == (G_N_ELEMENTS(fact_counts) + 1) * sizeof(uint64_t));
+
+/* Reports hold counts as JSON numbers, which are exact up to here. */
+#define MAX_COUNT (UINT64_C(1) << 53)
+
+/* clang-format off */
+#define PLAIN(Struct, member) \
+    {offsetof(Struct, member), sizeof(((Struct *)NULL)->member), BASE_NONE, 0}
+#define SINCE(Struct, member, ROW, base) \
+    {offsetof(Struct, member), sizeof(int64_t), BASE_##ROW, offsetof(Struct, base)}
+#define TABLE(Struct, ...) {sizeof(Struct), (const Column[]){__VA_ARGS__, {0}}}
+
+static const Table operation_table = TABLE(Operation,
+    PLAIN(Operation, kind), PLAIN(Operation, name), PLAIN(Operation, short_name),
+    PLAIN(Operation, grid[0]), PLAIN(Operation, grid[1]), PLAIN(Operation, grid[2]),
+    PLAIN(Operation, block[0]), PLAIN(Operation, block[1]), PLAIN(Operation, block[2]),
+    PLAIN(Operation, registers), PLAIN(Operation, shared_bytes), PLAIN(Operation, bytes));
+
+static const Table device_table = TABLE(Device, PLAIN(Device, ordinal), PLAIN(Device, model));
+
+static const Table work_table = TABLE(Work,
+    SINCE(Work, launch_ns, PREVIOUS_ROW, launch_ns),
+    SINCE(Work, start_ns, PREVIOUS_ROW, end_ns),
+    SINCE(Work, end_ns, SAME_ROW, start_ns),
+    PLAIN(Work, operation), PLAIN(Work, stream), PLAIN(Work, thread), PLAIN(Work, device));
+
+static const Table span_table = TABLE(Span,
+    SINCE(Span, start_ns, PREVIOUS_ROW, start_ns),
+    SINCE(Span, end_ns, SAME_ROW, start_ns),
+    PLAIN(Span, name), PLAIN(Span, thread), PLAIN(Span, kind));
+/* clang-format on */
+
+/* Moves `body` into a section of `out`, and leaves it empty for the next. */
+static void add_section(GString *out, const char *tag, GString *body)
+{
+    g_string_append_len(out, tag, TAG_BYTES);
+    number_write(out, body->len);
+    g_string_append_len(out, body->str, (gssize)body->len);
+    g_string_truncate(body, 0);
+}
+
+static void write_names(GString *body, const Names *names)
+{
+    for (NameId id = 1; id < names_count(names); id++) {
+        const char *text = names_text(names, id);
+        g_string_append_len(body, text, (gssize)strlen(text) + 1);
+    }
+}
+
+static void write_facts(GString *body, const Profile *profile)
+{
+    number_write(body, G_N_ELEMENTS(fact_names));
+    for (size_t i = 0; i < G_N_ELEMENTS(fact_names); i++)
+        number_write(body, G_STRUCT_MEMBER(NameId, profile, fact_names[i]));
+    number_write(body, G_N_ELEMENTS(fact_counts));
+    for (size_t i = 0; i < G_N_ELEMENTS(fact_counts); i++)
+        number_write(body, G_STRUCT_MEMBER(uint64_t, &profile->health, fact_counts[i]));
+}
+
+static void write_process(GString *body, const Process *process)
+{
+    number_write(body, process->pid);
+    table_write(body, &device_table, process->devices->data, process->devices->len);
+    table_write(body, &work_table, process->work->data, process->work->len);
+    table_write(body, &span_table, process->ranges->data, process->ranges->len);
+    table_write(body, &span_table, process->calls->data, process->calls->len);
+}
+
+GBytes *sections_write(const Profile *profile)
+{
+    GString *out = g_string_new(NULL);
+    g_autoptr(GString) body = g_string_new(NULL);
+    write_names(body, profile->names);
+    add_section(out, "NAME", body);
+    write_facts(body, profile);
+    add_section(out, "FACT", body);
+    table_write(body, &operation_table, profile->operations->data, profile->operations->len);
+    add_section(out, "OPER", body);
+    for (guint i = 0; i < profile->processes->len; i++) {
+        write_process(body, profile_process(profile, i));
+        add_section(out, "PROC", body);
+    }
+    return g_string_free_to_bytes(out);
+}
+
+/* Ids are positions, so a name that comes twice would shift every later one. */
+static bool read_names(Cursor *body, Profile *profile)
+{
+    while (body->left > 0) {
+        const char *text = (const char *)body->at;
+        cursor_take(body, strnlen(text, body->left) + 1);
+        NameId next = names_count(profile->names);
+        if (body->is_broken || !g_utf8_validate(text, -1, NULL) ||
+            names_intern(profile->names, text) != next)
+            return false;
+    }
+    return true;
+}
+
+static bool read_facts(Cursor *body, Profile *profile)
+{
+    for (uint64_t i = 0, names = number_read(body); i < names && !body->is_broken; i++) {
+        uint64_t name = number_read(body);
+        if (name >= names_count(profile->names))
+            return false;
+        if (i < G_N_ELEMENTS(fact_names))
+            G_STRUCT_MEMBER(NameId, profile, fact_names[i]) = (NameId)name;
+    }
+    for (uint64_t i = 0, counts = number_read(body); i < counts && !body->is_broken; i++) {
+        uint64_t count = number_read(body);
+        if (count > MAX_COUNT)
+            return false;
+        if (i < G_N_ELEMENTS(fact_counts))
+            G_STRUCT_MEMBER(uint64_t, &profile->health, fact_counts[i]) = count;
+    }
+    return true;
+}
+
+static bool read_operations(Cursor *body, Profile *profile)
+{
+    g_autoptr(GArray) rows = g_array_new(FALSE, TRUE, sizeof(Operation));
+    table_read(body, &operation_table, rows);
+    for (guint i = 0; i < rows->len; i++)
+        if (profile_intern_operation(profile, &g_array_index(rows, Operation, i)) != i)
+            return false;
+    return true;
+}
+
+static bool read_process(Cursor *body, Profile *profile)
+{
+    uint64_t pid = number_read(body);
+    if (pid > UINT32_MAX || profile->processes->len == PROFILE_MAX_PROCESSES)
+        return false;
+    Process *process = profile_add_process(profile, (uint32_t)pid);
+    table_read(body, &device_table, process->devices);
+    table_read(body, &work_table, process->work);
+    table_read(body, &span_table, process->ranges);
+    table_read(body, &span_table, process->calls);
+    return true;
+}
+
+/* In the order in which they must come. Only the last one repeats. */
+static const struct {
+    const char *tag;
+    bool (*read)(Cursor *body, Profile *profile);
+} readers[] = {
+    {"NAME", read_names}, {"FACT", read_facts}, {"OPER", read_operations}, {"PROC", read_process}};
+
+#define LAST_READER (G_N_ELEMENTS(readers) - 1)
+
+static bool refuse_tag(const char *tag, const char *expected, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(readers); i++)
+        if (memcmp(tag, readers[i].tag, TAG_BYTES) == 0)
+            return snapshot_damaged(error, "section %.4s stands where %s should", tag, expected);
+    return fail(error,
+                "the snapshot has a section, %.4s, that stepgate " STEPGATE_VERSION
+                " cannot read. Upgrade stepgate",
+                tag);
+}
+
+static bool read_sections(Cursor *cursor, Profile *profile, GError **error)
+{
+    size_t next = 0;
+    while (cursor->left > 0) {
+        const char *tag = (const char *)cursor_take(cursor, TAG_BYTES).at;
+        Cursor body = cursor_take(cursor, number_read(cursor));
+        if (cursor->is_broken)
+            return snapshot_damaged(error, "a section runs past its end");
+        if (g_ascii_islower(tag[0]))
+            continue;
+        if (memcmp(tag, readers[next].tag, TAG_BYTES) != 0)
+            return refuse_tag(tag, readers[next].tag, error);
+        if (!readers[next].read(&body, profile) || body.is_broken || body.left > 0)
+            return snapshot_damaged(error, "section %.4s is malformed", tag);
+        next = MIN(next + 1, LAST_READER);
+    }
+    return next == LAST_READER ||
+           snapshot_damaged(error, "section %s is missing", readers[next].tag);
+}
+
+Profile *sections_read(const uint8_t *content, size_t size, GError **error)
+{
+    g_autoptr(Profile) profile = profile_new();
+    g_autoptr(GError) cause = NULL;
+    if (!read_sections(&(Cursor){content, size, false}, profile, error))
+        return NULL;
+    if (!soundness_check(profile, &cause)) {
+        snapshot_damaged(error, "%s", cause->message);
+        return NULL;
+    }
+    return g_steal_pointer(&profile);
+}

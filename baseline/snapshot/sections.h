@@ -1,0 +1,14 @@
+/* A snapshot's content: a Profile as a list of tagged sections. docs/store.md gives the format. */
+#ifndef BASELINE_SNAPSHOT_SECTIONS_H
+#define BASELINE_SNAPSHOT_SECTIONS_H
+
+#include "diff/error.h"
+#include "diff/profile.h"
+
+/* The same profile always gives the same bytes. */
+GBytes *sections_write(const Profile *profile);
+
+/* The bytes may be anything. What it returns has passed soundness_check(). */
+Profile *sections_read(const uint8_t *content, size_t size, GError **error);
+
+#endif

@@ -1,0 +1,107 @@
+#include "baseline/snapshot/soundness.h"
+
+#include <stdlib.h>
+
+#include "diff/order.h"
+
+/* As in an export. It keeps sums of events far from overflow. */
+#define MAX_DURATION_NS (NS_PER_S * 24 * 3600)
+
+static bool is_name(const Profile *profile, NameId name)
+{
+    return name < names_count(profile->names);
+}
+
+static bool is_time(int64_t time_ns)
+{
+    return time_ns >= -PROFILE_MAX_TIME_NS && time_ns <= PROFILE_MAX_TIME_NS;
+}
+
+static bool is_stretch(int64_t start_ns, int64_t end_ns)
+{
+    return is_time(start_ns) && is_time(end_ns) && start_ns <= end_ns &&
+           end_ns - start_ns <= MAX_DURATION_NS;
+}
+
+static bool check_operations(const Profile *profile, GError **error)
+{
+    for (guint i = 0; i < profile->operations->len; i++) {
+        const Operation *operation = profile_operation(profile, i);
+        if (operation->kind >= WORK_KIND_COUNT || !is_name(profile, operation->name) ||
+            !is_name(profile, operation->short_name))
+            return fail(error, "operation %u has an unknown kind or name", i);
+    }
+    return true;
+}
+
+static bool check_devices(const Profile *profile, const GArray *devices, GError **error)
+{
+    for (guint i = 0; i < devices->len; i++) {
+        const Device *device = &g_array_index(devices, Device, i);
+        if (!is_name(profile, device->model) || (i > 0 && device[-1].ordinal >= device->ordinal))
+            return fail(error, "device %u has an unknown model or is out of order", i);
+    }
+    return true;
+}
+
+static int ordinal_against_device(const void *ordinal, const void *device)
+{
+    return ORDER(*(const uint32_t *)ordinal, ((const Device *)device)->ordinal);
+}
+
+static bool has_device(const GArray *devices, uint32_t ordinal)
+{
+    return devices->len > 0 &&
+           bsearch(&ordinal, devices->data, devices->len, sizeof(Device), ordinal_against_device);
+}
+
+static bool check_work(const Profile *profile, const Process *process, GError **error)
+{
+    for (guint i = 0; i < process->work->len; i++) {
+        const Work *work = process_work(process, i);
+        if (!is_stretch(work->start_ns, work->end_ns) || !is_time(work->launch_ns))
+            return fail(error, "GPU event %u has impossible times", i);
+        if (work->operation >= profile->operations->len || work->thread > UINT16_MAX ||
+            !has_device(process->devices, work->device))
+            return fail(error, "GPU event %u has an unknown operation, thread or device", i);
+        if (i > 0 && work[-1].launch_ns > work->launch_ns)
+            return fail(error, "GPU event %u is out of order", i);
+    }
+    return true;
+}
+
+static bool check_spans(const Profile *profile, const GArray *spans, bool are_calls, GError **error)
+{
+    const char *what = are_calls ? "call" : "range";
+    for (guint i = 0; i < spans->len; i++) {
+        const Span *span = span_at(spans, i);
+        bool is_call = span->kind == SPAN_CALL || span->kind == SPAN_SYNC;
+        bool is_instant = span->kind == SPAN_MARK || span->kind == SPAN_UNCLOSED;
+        if (!is_stretch(span->start_ns, span->end_ns) ||
+            (is_instant && span->start_ns != span->end_ns))
+            return fail(error, "%s %u has impossible times", what, i);
+        if (span->kind >= SPAN_KIND_COUNT || is_call != are_calls || !is_name(profile, span->name))
+            return fail(error, "%s %u has an unknown kind or name", what, i);
+        if (i > 0 && (span[-1].start_ns > span->start_ns ||
+                      (span[-1].start_ns == span->start_ns && span[-1].end_ns < span->end_ns)))
+            return fail(error, "%s %u is out of order", what, i);
+    }
+    return true;
+}
+
+bool soundness_check(const Profile *profile, GError **error)
+{
+    if (profile->processes->len > PROFILE_MAX_PROCESSES)
+        return fail(error, "it holds more than %d processes", PROFILE_MAX_PROCESSES);
+    for (guint i = 0; i < profile->processes->len; i++) {
+        const Process *process = profile_process(profile, i);
+        if (!check_devices(profile, process->devices, error) ||
+            !check_work(profile, process, error) ||
+            !check_spans(profile, process->ranges, false, error) ||
+            !check_spans(profile, process->calls, true, error)) {
+            g_prefix_error(error, "in process %u, ", i);
+            return false;
+        }
+    }
+    return check_operations(profile, error);
+}
