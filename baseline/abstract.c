@@ -1,0 +1,220 @@
+#include "baseline/abstract.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "baseline/digest_check.h"
+#include "diff/order.h"
+#include "diff/steps/facts.h"
+
+static const Layout abstract_layout =
+    LAYOUT(Abstract, FIELD_OF(Abstract, digest, OBJECT, digest_layout),
+           FIELD(Abstract, narrowing, TEXT), FIELD(Abstract, folded, NUMBERS));
+
+#define OTHER_KERNELS "(other kernels)"
+
+/* The sections that can be long, and the row that takes their folded names. */
+static const struct {
+    Section section;
+    const char *rest;
+} foldable[] = {{SECTION_KERNEL, OTHER_KERNELS},
+                {SECTION_REGION, "(other regions)"},
+                {SECTION_IDLE, "(other regions)"}};
+
+/* FNV-1a over the index into `foldable` and the name. It is part of the store's format. */
+static double name_hash(size_t part, const char *name)
+{
+    const uint32_t prime = 0x01000193;
+    uint32_t hash = (0x811c9dc5 ^ (uint32_t)part) * prime;
+    for (; *name; name++)
+        hash = (hash ^ (uint8_t)*name) * prime;
+    return hash;
+}
+
+static int by_value(const void *left, const void *right)
+{
+    return ORDER(*(const double *)left, *(const double *)right);
+}
+
+static bool is_folded(const GArray *folded, size_t part, const char *name)
+{
+    double hash = name_hash(part, name);
+    return folded->len > 0 && bsearch(&hash, folded->data, folded->len, sizeof hash, by_value);
+}
+
+static void fold_ledger(const GArray *folded, GArray *ledger)
+{
+    for (guint i = 0; i < ledger->len; i++) {
+        Entry *entry = ledger_entry(ledger, i);
+        for (size_t part = 0; part < G_N_ELEMENTS(foldable); part++) {
+            if (entry->section != foldable[part].section || !is_folded(folded, part, entry->name))
+                continue;
+            g_free(entry->name);
+            entry->name = g_strdup(foldable[part].rest);
+            g_clear_pointer(&entry->region, g_free);
+            /* A region's busy time holds its children's, which are counted by themselves. */
+            if (entry->section == SECTION_REGION)
+                entry->busy_ns = entry->path_ns;
+        }
+    }
+    ledger_tidy(ledger);
+}
+
+static int by_demangled_name(gconstpointer left, gconstpointer right)
+{
+    return strcmp(((const KernelFacts *)left)->demangled, ((const KernelFacts *)right)->demangled);
+}
+
+static void fold_kernel_list(const GArray *folded, GArray *kernels)
+{
+    KernelFacts rest = {0};
+    guint kept = 0;
+    for (guint i = 0; i < kernels->len; i++) {
+        KernelFacts *kernel = &g_array_index(kernels, KernelFacts, i);
+        if (is_folded(folded, 0, kernel->demangled) ||
+            g_str_equal(kernel->demangled, OTHER_KERNELS)) {
+            rest.count = MIN(rest.count + kernel->count, DIGEST_MAX_TOTAL);
+            rest.total_ns = MIN(rest.total_ns + kernel->total_ns, DIGEST_MAX_TOTAL);
+            fields_clear(&kernel_facts_layout, kernel);
+        } else {
+            g_array_index(kernels, KernelFacts, kept++) = *kernel;
+        }
+    }
+    if (kept == kernels->len)
+        return;
+    rest.name = g_strdup(OTHER_KERNELS);
+    rest.demangled = g_strdup(OTHER_KERNELS);
+    g_array_index(kernels, KernelFacts, kept) = rest;
+    g_array_sort(g_array_set_size(kernels, kept + 1), by_demangled_name);
+}
+
+void abstract_fold(const Abstract *abstract, Digest *digest)
+{
+    for (guint k = 0; k < digest->kinds->len; k++) {
+        fold_ledger(abstract->folded, g_array_index(digest->kinds, StepKind, k).typical);
+        fold_ledger(abstract->folded, g_array_index(digest->kinds, StepKind, k).mean);
+    }
+    fold_kernel_list(abstract->folded, digest->kernels);
+}
+
+static int costliest_first(gconstpointer left, gconstpointer right)
+{
+    const Entry *a = left;
+    const Entry *b = right;
+    return ORDER(MAX(b->path_ns, b->busy_ns), MAX(a->path_ns, a->busy_ns));
+}
+
+/* Every name in the digest. A kernel that runs in no step is there at no cost. */
+static GArray *names_by_cost(const Digest *digest)
+{
+    GArray *all = ledger_new();
+    for (guint i = 0; i < digest->kernels->len; i++) {
+        Entry unused = {.section = SECTION_KERNEL,
+                        .name = g_strdup(g_array_index(digest->kernels, KernelFacts, i).demangled)};
+        g_array_append_val(all, unused);
+    }
+    for (guint k = 0; k < digest->kinds->len; k++) {
+        ledger_add(all, g_array_index(digest->kinds, StepKind, k).typical, 1);
+        ledger_add(all, g_array_index(digest->kinds, StepKind, k).mean, 1);
+    }
+    g_array_sort(all, costliest_first);
+    return all;
+}
+
+static void choose_folded(const Digest *digest, GArray *folded)
+{
+    g_autoptr(GArray) all = names_by_cost(digest);
+    for (size_t part = 0; part < G_N_ELEMENTS(foldable); part++) {
+        for (guint i = 0, seen = 0; i < all->len; i++) {
+            const Entry *entry = ledger_entry(all, i);
+            if (entry->section != foldable[part].section || seen++ < ABSTRACT_MAX_NAMES)
+                continue;
+            double hash = name_hash(part, entry->name);
+            g_array_append_val(folded, hash);
+        }
+    }
+    g_array_sort(folded, by_value);
+}
+
+static void copy_digest(const Digest *digest, const char *path, Digest *copy)
+{
+    g_autoptr(cJSON) json = fields_to_json(&digest_layout, digest);
+    fields_from_json(&digest_layout, json, copy, NULL);
+    g_free(copy->capture.path);
+    copy->capture.path = g_strdup(path);
+}
+
+/* The path is left out: it tells of the machine, and nothing of the capture. */
+Abstract *abstract_new(const Digest *digest, const char *narrowing)
+{
+    Abstract *abstract = fields_new(&abstract_layout);
+    abstract->narrowing = g_strdup(narrowing);
+    copy_digest(digest, NULL, &abstract->digest);
+    choose_folded(digest, abstract->folded);
+    abstract_fold(abstract, &abstract->digest);
+    return abstract;
+}
+
+void abstract_free(Abstract *abstract)
+{
+    fields_free(&abstract_layout, abstract);
+}
+
+Digest *abstract_digest(const Abstract *abstract, const char *path)
+{
+    Digest *digest = fields_new(&digest_layout);
+    copy_digest(&abstract->digest, path, digest);
+    return digest;
+}
+
+static bool check_size(size_t size, GError **error)
+{
+    return size <= ABSTRACTS_MAX_BYTES ||
+           fail(error,
+                "the summary takes %zu bytes, and a record holds at most %zu. Capture "
+                "fewer steps",
+                size, ABSTRACTS_MAX_BYTES);
+}
+
+/* Nothing is written that could not be read back. */
+char *abstracts_to_text(const GPtrArray *abstracts, GError **error)
+{
+    g_autoptr(cJSON) json = cJSON_CreateArray();
+    for (guint i = 0; i < abstracts->len; i++) {
+        const Abstract *abstract = g_ptr_array_index(abstracts, i);
+        if (!digest_check(&abstract->digest, error))
+            return NULL;
+        cJSON_AddItemToArray(json, fields_to_json(&abstract_layout, abstract));
+    }
+    char *printed = cJSON_PrintUnformatted(json);
+    char *text = check_size(strlen(printed), error) ? g_strdup(printed) : NULL;
+    cJSON_free(printed);
+    return text;
+}
+
+static bool read_abstract(const cJSON *json, Abstract *abstract, GError **error)
+{
+    if (!fields_from_json(&abstract_layout, json, abstract, error))
+        return false;
+    g_array_sort(abstract->folded, by_value);
+    return digest_check(&abstract->digest, error);
+}
+
+GPtrArray *abstracts_from_text(const char *text, size_t size, GError **error)
+{
+    if (!check_size(size, error))
+        return NULL;
+    g_autoptr(cJSON) json = cJSON_ParseWithLength(text, size);
+    if (!cJSON_IsArray(json)) {
+        fail(error, "it is not a JSON array");
+        return NULL;
+    }
+    g_autoptr(GPtrArray) abstracts = g_ptr_array_new_with_free_func((GDestroyNotify)abstract_free);
+    for (const cJSON *item = json->child; item; item = item->next) {
+        Abstract *abstract = fields_new(&abstract_layout);
+        g_ptr_array_add(abstracts, abstract);
+        if (!read_abstract(item, abstract, error))
+            return NULL;
+    }
+    return g_steal_pointer(&abstracts);
+}

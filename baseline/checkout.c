@@ -1,0 +1,156 @@
+#include "baseline/checkout.h"
+
+#include <string.h>
+
+#include "baseline/libgit.h"
+
+/* Bounds the walk where merges make the history wide. */
+#define MAX_WALKED_COMMITS 50000
+
+struct Checkout {
+    git_repository *repository;
+};
+
+Checkout *checkout_open(const char *folder)
+{
+    libgit_start();
+    Checkout checkout = {0};
+    if (git_repository_open_ext(&checkout.repository, folder, 0, NULL) < 0)
+        return NULL;
+    return g_memdup2(&checkout, sizeof checkout);
+}
+
+void checkout_free(Checkout *checkout)
+{
+    if (checkout)
+        git_repository_free(checkout->repository);
+    g_free(checkout);
+}
+
+char *checkout_commit(const Checkout *checkout, const char *revision, GError **error)
+{
+    g_autoptr(git_object) named = NULL;
+    g_autoptr(git_object) commit = NULL;
+    if (checkout && git_revparse_single(&named, checkout->repository, revision) == 0 &&
+        git_object_peel(&commit, named, GIT_OBJECT_COMMIT) == 0)
+        return libgit_id_text(git_object_id(commit));
+    g_autofree char *id = g_ascii_strdown(revision, -1);
+    if (record_is_commit(id))
+        return g_steal_pointer(&id);
+    fail(error, "'%.200s' is not a commit%s. Give its id, of seven digits or more", revision,
+         checkout ? " of this checkout" : ", and there is no git checkout here to look it up in");
+    return NULL;
+}
+
+char *checkout_branch(const Checkout *checkout)
+{
+    g_autoptr(git_reference) head = NULL;
+    if (!checkout || git_repository_head(&head, checkout->repository) < 0 ||
+        !git_reference_is_branch(head))
+        return NULL;
+    return g_utf8_make_valid(git_reference_shorthand(head), -1);
+}
+
+char *checkout_user(const Checkout *checkout)
+{
+    g_autoptr(git_config) config = NULL;
+    const char *name = NULL;
+    if (!checkout || git_repository_config_snapshot(&config, checkout->repository) < 0 ||
+        git_config_get_string(&name, config, "user.name") < 0)
+        return NULL;
+    return g_utf8_make_valid(name, -1);
+}
+
+typedef struct {
+    Ancestor ancestor;
+    GPtrArray *parents; /* Node */
+    guint children;     /* that are not yet listed */
+} Node;
+
+static void node_free(gpointer data)
+{
+    Node *node = data;
+    g_ptr_array_unref(node->parents);
+    g_free(node);
+}
+
+typedef struct {
+    GPtrArray *nodes; /* in order of distance */
+    GHashTable *by_commit;
+} Graph;
+
+static Node *node_of(Graph *graph, const char *commit, int64_t distance)
+{
+    Node *node = g_hash_table_lookup(graph->by_commit, commit);
+    if (!node) {
+        node = g_new0(Node, 1);
+        g_strlcpy(node->ancestor.commit, commit, sizeof node->ancestor.commit);
+        node->ancestor.distance = distance;
+        node->parents = g_ptr_array_new();
+        g_ptr_array_add(graph->nodes, node);
+        g_hash_table_insert(graph->by_commit, node->ancestor.commit, node);
+    }
+    return node;
+}
+
+/* The raw header names the parents even at a shallow clone's edge, where libgit2 may hide them. */
+static void add_parents(Graph *graph, git_repository *repository, Node *node)
+{
+    git_oid id;
+    g_autoptr(git_commit) commit = NULL;
+    if (git_oid_fromstr(&id, node->ancestor.commit) < 0 ||
+        git_commit_lookup(&commit, repository, &id) < 0)
+        return;
+    g_auto(GStrv) lines = g_strsplit(git_commit_raw_header(commit), "\n", -1);
+    for (char **line = lines; *line; line++) {
+        if (g_str_has_prefix(*line, "parent ")) {
+            Node *parent = node_of(graph, *line + strlen("parent "), node->ancestor.distance + 1);
+            parent->children++;
+            g_ptr_array_add(node->parents, parent);
+        }
+    }
+}
+
+/*
+ * Distance alone would mislead. Here an old branch is merged, and A is as near to M as C is:
+ *
+ *     A - B - C - D - M
+ *      \             /
+ *       F -----------
+ *
+ * So no commit is listed before all of its descendants are: M D F C B A.
+ */
+static GArray *list_children_first(Node *start)
+{
+    GArray *ancestors = g_array_new(FALSE, FALSE, sizeof(Ancestor));
+    g_autoptr(GPtrArray) ready = g_ptr_array_new();
+    g_ptr_array_add(ready, start);
+    for (guint i = 0; i < ready->len; i++) {
+        const Node *node = g_ptr_array_index(ready, i);
+        g_array_append_val(ancestors, node->ancestor);
+        for (guint p = 0; p < node->parents->len; p++) {
+            Node *parent = g_ptr_array_index(node->parents, p);
+            if (--parent->children == 0)
+                g_ptr_array_add(ready, parent);
+        }
+    }
+    return ancestors;
+}
+
+GArray *checkout_ancestors(const void *folder, const char *revision, GError **error)
+{
+    g_autoptr(Checkout) checkout = checkout_open(folder);
+    g_autofree char *commit = checkout_commit(checkout, revision, error);
+    if (!commit)
+        return NULL;
+    g_autoptr(GPtrArray) nodes = g_ptr_array_new_with_free_func(node_free);
+    g_autoptr(GHashTable) by_commit = g_hash_table_new(g_str_hash, g_str_equal);
+    Graph graph = {nodes, by_commit};
+    Node *start = node_of(&graph, commit, 0);
+    for (guint i = 0; checkout && i < MIN(nodes->len, MAX_WALKED_COMMITS); i++) {
+        Node *node = g_ptr_array_index(nodes, i);
+        if (node->ancestor.distance < ANCESTRY_MAX_DISTANCE)
+            add_parents(&graph, checkout->repository, node);
+    }
+    return list_children_first(start);
+}

@@ -1,0 +1,49 @@
+/* Chooses the record that a reference such as baseline:main@HEAD stands for. */
+#ifndef BASELINE_CHOICE_H
+#define BASELINE_CHOICE_H
+
+#include "baseline/name.h"
+#include "baseline/record.h"
+
+/* In commits. A record further back says little about today's code. */
+#define ANCESTRY_MAX_DISTANCE 1000
+
+typedef struct {
+    char commit[65];
+    int64_t distance;
+} Ancestor;
+
+/*
+ * A commit and as many of its ancestors as are known, as an array of Ancestor, each after all of
+ * its descendants. A checkout can tell, and so can a forge.
+ */
+typedef GArray *(*AncestryFunction)(const void *context, const char *revision, GError **error);
+
+typedef struct {
+    const Hardware *hardware; /* the candidate's; NULL for any */
+    AncestryFunction ancestry;
+    const void *context;
+} Chooser;
+
+typedef struct {
+    const Record *record;   /* NULL when there is none */
+    char *absence;          /* then why, and the fix */
+    bool is_other_hardware; /* no record at all is of the candidate's kind */
+    char *wanted_commit;    /* for @COMMIT, its id */
+    int64_t distance;       /* and how many commits before it the record's is; else -1 */
+} Choice;
+
+/*
+ * `records` are those of the reference's name, newest first. Finding none is not a failure, so that
+ * a caller can tell a missing baseline from a fault.
+ */
+bool choice_make(Choice *choice, const GPtrArray *records, const Reference *reference,
+                 const Chooser *chooser, GError **error);
+
+void choice_clear(Choice *choice);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Choice, choice_clear)
+
+/* For each record, how many newer ones are on its kind of hardware: its N in NAME~N. */
+size_t *choice_ages(const GPtrArray *records);
+
+#endif

@@ -1,0 +1,13 @@
+/* Checks everything about a Digest from outside that compare() takes for granted. */
+#ifndef BASELINE_DIGEST_CHECK_H
+#define BASELINE_DIGEST_CHECK_H
+
+#include "diff/steps/digest.h"
+
+/* Counts and totals stop where JSON's numbers stop being exact. */
+#define DIGEST_MAX_TOTAL (INT64_C(1) << 53)
+
+/* Only a digest with steps and no defect passes: no other is ever tagged. */
+bool digest_check(const Digest *digest, GError **error);
+
+#endif

@@ -1,0 +1,169 @@
+#include "baseline/recut.h"
+
+#include <string.h>
+
+#include "diff/steps/loops.h"
+#include "diff/steps/range_names.h"
+
+/* The options that fix what a digest measures, as they are typed. */
+static char *spell_options(const char *narrowing, Measure measure, const char *region)
+{
+    GString *text = g_string_new(narrowing);
+    if (measure != MEASURE_PERIOD)
+        g_string_append_printf(text, " --measure %s", measure_names[measure]);
+    if (region)
+        g_string_append_printf(text, " --region '%s'", region);
+    if (text->len == 0)
+        g_string_assign(text, "none of --gpu, --trim, --measure and --region");
+    return g_strchug(g_string_free(text, FALSE));
+}
+
+/* Whether the pattern asks for the steps that the summary has. Any profile can show that it does.
+ */
+static bool names_marker(const char *pattern, const Unit *unit, const Profile *witness)
+{
+    if (!unit_is_marker(unit))
+        return false;
+    if (g_str_equal(pattern, unit->name))
+        return true;
+    if (!witness)
+        return false;
+    g_autofree bool *asked = select_by_pattern(witness, pattern, false);
+    g_autofree bool *stored = unit->kind == UNIT_FOUND_MARKER
+                                  ? select_by_folding(witness, unit->name)
+                                  : select_by_pattern(witness, unit->name, false);
+    return asked && stored &&
+           memcmp(asked, stored, names_count(witness->names) * sizeof(bool)) == 0;
+}
+
+static const char *marker_for(const Subject *subject, const StepOptions *options)
+{
+    return subject->is_baseline && options->baseline_marker ? options->baseline_marker
+                                                            : options->marker;
+}
+
+typedef struct {
+    const StepOptions *options;
+    const char *narrowing;
+    const Unit *unit;       /* of the first summary */
+    const Profile *witness; /* the first profile; NULL if all are summaries */
+} Recut;
+
+static bool check_abstract(const Recut *recut, const Subject *subject, const Abstract *abstract,
+                           GError **error)
+{
+    const Digest *digest = &abstract->digest;
+    const StepOptions *options = recut->options;
+    const char *marker = marker_for(subject, options);
+    g_autofree char *stored = spell_options(abstract->narrowing, digest->measure, digest->region);
+    g_autofree char *asked = spell_options(recut->narrowing, options->measure, options->region);
+    if (options->iteration >= 0)
+        return fail(error, "has no single steps. Leave out --iteration");
+    if (!g_str_equal(stored, asked))
+        return fail(error, "was made with %s. Compare in the same way", stored);
+    if (marker && !unit_is_marker(&digest->unit))
+        return fail(error, "was made without a marker. Leave out --marker");
+    if (marker && !names_marker(marker, &digest->unit, recut->witness))
+        return fail(error, "has steps marked by '%s', not '%s'. Give that marker",
+                    digest->unit.name, marker);
+    if (!marker && (digest->unit.kind != recut->unit->kind ||
+                    g_strcmp0(digest->unit.name, recut->unit->name) != 0))
+        return fail(error, "has other steps than the first pruned record. Compare it alone");
+    return true;
+}
+
+/* How often the anchor is launched in a step is each capture's own. 0 if it is no anchor here. */
+static uint32_t stride_in(const Profile *profile, const Unit *unit)
+{
+    g_autoptr(GArray) anchors = loops_find(profile, unit->kind == UNIT_SHORT_ANCHOR);
+    for (guint i = 0; i < anchors->len; i++)
+        if (g_str_equal(g_array_index(anchors, Anchor, i).name, unit->name))
+            return g_array_index(anchors, Anchor, i).stride;
+    return 0;
+}
+
+/* `unit` comes as the subject would have it by itself, and is made to follow the summary's. */
+static void follow_unit(const Unit *stored, const Profile *profile, Unit *unit)
+{
+    uint32_t stride = unit_is_inferred(stored) ? stride_in(profile, stored) : 0;
+    bool are_both_whole = stored->kind == UNIT_WHOLE && unit->kind == UNIT_WHOLE;
+    fields_clear(&unit_layout, unit);
+    if (unit_is_marker(stored) || stride > 0 || are_both_whole)
+        *unit = (Unit){stored->kind, g_strdup(stored->name), g_strdup(stored->label), stride};
+    else
+        *unit = (Unit){.kind = UNIT_NOT_IN_COMMON};
+}
+
+static Digest *cut_like(const Recut *recut, const Subject *subject, GError **error)
+{
+    StepOptions options = *recut->options;
+    bool is_renamed = options.baseline_marker != NULL;
+    options.marker = marker_for(subject, &options);
+    options.baseline_marker = NULL;
+    Unit unit = {0};
+    bool is_chosen = units_choose(subject, 1, &options, &unit, error);
+    if (is_chosen && !options.marker && !is_renamed)
+        follow_unit(recut->unit, subject->profile, &unit);
+    else if (is_chosen && !unit_is_marker(&unit))
+        is_chosen = fail(error,
+                         "%s: no step marker was found to match --baseline-marker. Give "
+                         "--marker too",
+                         subject->path);
+    g_autoptr(StepTable) table =
+        is_chosen ? step_table_new(subject->profile, &unit, &options, error) : NULL;
+    Digest *digest = table ? digest_new(table, subject->path, &options) : NULL;
+    fields_clear(&unit_layout, &unit);
+    return digest;
+}
+
+static Digest *digest_of(const Recut *recut, const Subject *subject, const Abstract *abstract,
+                         GError **error)
+{
+    if (!abstract)
+        return cut_like(recut, subject, error);
+    g_autoptr(GError) cause = NULL;
+    if (check_abstract(recut, subject, abstract, &cause))
+        return abstract_digest(abstract, subject->path);
+    fail(error, "%s: its snapshot was pruned, and its summary %s, or choose a newer record",
+         subject->path, cause->message);
+    return NULL;
+}
+
+/* A comparison looks at the first digest alone to learn that the captures share no unit. */
+static void reconcile(GPtrArray *digests, const GPtrArray *abstracts)
+{
+    Digest *first = g_ptr_array_index(digests, 0);
+    for (guint i = 0; i < digests->len; i++) {
+        Digest *digest = g_ptr_array_index(digests, i);
+        if (digest->unit.kind == UNIT_NOT_IN_COMMON)
+            first->unit.kind = UNIT_NOT_IN_COMMON;
+        for (guint a = 0; a < abstracts->len; a++)
+            if (g_ptr_array_index(abstracts, a))
+                abstract_fold(g_ptr_array_index(abstracts, a), digest);
+    }
+}
+
+GPtrArray *recut_digests(const Subject *subjects, const GPtrArray *abstracts,
+                         const StepOptions *options, const char *narrowing, GError **error)
+{
+    Recut recut = {.options = options, .narrowing = narrowing};
+    for (guint i = abstracts->len; i-- > 0;) {
+        const Abstract *abstract = g_ptr_array_index(abstracts, i);
+        if (abstract)
+            recut.unit = &abstract->digest.unit;
+        else
+            recut.witness = subjects[i].profile;
+    }
+    if (!recut.unit)
+        return digests_new(subjects, abstracts->len, options, error);
+
+    g_autoptr(GPtrArray) digests = g_ptr_array_new_with_free_func((GDestroyNotify)digest_free);
+    for (guint i = 0; i < abstracts->len; i++) {
+        Digest *digest = digest_of(&recut, &subjects[i], g_ptr_array_index(abstracts, i), error);
+        if (!digest)
+            return NULL;
+        g_ptr_array_add(digests, digest);
+    }
+    reconcile(digests, abstracts);
+    return g_steal_pointer(&digests);
+}

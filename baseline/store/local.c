@@ -1,0 +1,143 @@
+/*
+ * A store at a path. Writers take turns by a lock that dies with its process, and move refs by
+ * compare-and-swap all the same, since git itself does not know of that lock.
+ */
+#include <errno.h>
+#include <glib/gstdio.h>
+#include <string.h>
+
+#include "baseline/store/backoff.h"
+#include "baseline/store/folder.h"
+#include "baseline/store/private.h"
+
+#define LOCK_FILE "stepgate.lock"
+
+/* git holds a ref's lock for milliseconds. One that stays this long was left by a killed process.
+ */
+#define STALE_LOCK_S 1
+#define STALE_LOCK_PAUSE_MS 5
+
+static bool is_empty_or_missing(const char *folder)
+{
+    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
+    return !dir || !g_dir_read_name(dir);
+}
+
+/* The lock is made first, so a folder that is being set up, or was when killed, has one. */
+static bool prepare_folder(const char *folder, const char *lock, StoreMode mode, GError **error)
+{
+    if (folder_is_repository(folder))
+        return true;
+    if (!is_empty_or_missing(folder) && !g_file_test(lock, G_FILE_TEST_EXISTS))
+        return fail(error, "the folder holds other files, and is not a store. Name a new folder, a "
+                           "bare repository or a URL; `stepgate baseline import` reads nsys-ai's");
+    if (mode != STORE_CREATE)
+        return fail(error, "there is no store here. Name one with --store or STEPGATE_STORE, or "
+                           "start one with `stepgate baseline tag`");
+    return g_mkdir_with_parents(folder, 0777) == 0 ||
+           fail(error, "cannot make the folder (%s). Name another store", g_strerror(errno));
+}
+
+static void break_stale_locks(const Store *store)
+{
+    g_autofree char *refs = g_build_filename(store->folder, ALL_REFS, NULL);
+    g_autoptr(GPtrArray) files = folder_files(refs);
+    g_ptr_array_add(files, g_build_filename(store->folder, "packed-refs.lock", NULL));
+    Backoff backoff = backoff_start(STALE_LOCK_PAUSE_MS, STALE_LOCK_S);
+    for (guint i = 0; i < files->len; i++) {
+        const char *file = g_ptr_array_index(files, i);
+        while (g_str_has_suffix(file, ".lock") && g_file_test(file, G_FILE_TEST_EXISTS)) {
+            if (!backoff_pause(&backoff)) {
+                g_unlink(file);
+                break;
+            }
+        }
+    }
+}
+
+/* A repository is opened before it is locked, so that no lock is ever put in a checkout. */
+static bool local_open(Store *store, const StoreOptions *options, StoreMode mode, GError **error)
+{
+    bool writes = mode == STORE_WRITE || mode == STORE_CREATE;
+    store->folder = g_strdup(options->address->location);
+    g_autofree char *lock = g_build_filename(store->folder, LOCK_FILE, NULL);
+    if (!prepare_folder(store->folder, lock, mode, error) ||
+        (folder_is_repository(store->folder) && !store_open_repository(store, error)) ||
+        !folder_lock(lock, writes, store->timeout_s, &store->lock, error))
+        return false;
+    if (!folder_is_repository(store->folder) && !folder_make_repository(store->folder, error))
+        return false;
+    if (writes)
+        break_stale_locks(store);
+    return store->repository || store_open_repository(store, error);
+}
+
+static int take_ref(git_reference *ref, void *table)
+{
+    if (git_reference_target(ref) && g_str_has_prefix(git_reference_name(ref), ALL_REFS))
+        ref_table_set(table, git_reference_name(ref), git_reference_target(ref));
+    git_reference_free(ref);
+    return 0;
+}
+
+/* libgit2 passes over a ref that it cannot read, and a prune would then take its records for gone.
+ */
+static bool check_ref_files(const Store *store, GError **error)
+{
+    g_autofree char *folder = g_build_filename(store->folder, ALL_REFS, NULL);
+    g_autoptr(GPtrArray) files = folder_files(folder);
+    for (guint i = 0; i < files->len; i++) {
+        const char *file = g_ptr_array_index(files, i);
+        const char *name = g_strrstr(file, ALL_REFS);
+        int is_valid = 0;
+        git_oid id;
+        if (name && git_reference_name_is_valid(&is_valid, name) == 0 && is_valid &&
+            git_reference_name_to_id(&id, store->repository, name) < 0 &&
+            g_file_test(file, G_FILE_TEST_EXISTS))
+            return fail(error, "%s is damaged (%s). Restore that file from a copy, or delete it",
+                        name, libgit_message());
+    }
+    return true;
+}
+
+static bool local_refresh(Store *store, const char *glob, GError **error)
+{
+    (void)glob;
+    g_hash_table_remove_all(store->refs);
+    if (git_reference_foreach(store->repository, take_ref, store->refs) < 0)
+        return fail(error, "cannot read its refs (%s). Check its rights", libgit_message());
+    return check_ref_files(store, error);
+}
+
+static int move_ref(git_repository *repository, const RefChange *change)
+{
+    g_autoptr(git_reference) ref = NULL;
+    if (!git_oid_is_zero(&change->to))
+        return git_reference_create_matching(&ref, repository, change->name, &change->to, 1,
+                                             &change->from, NULL);
+    int code = git_reference_lookup(&ref, repository, change->name);
+    if (code < 0)
+        return code;
+    const git_oid *actual = git_reference_target(ref);
+    return actual && git_oid_equal(actual, &change->from) ? git_reference_delete(ref)
+                                                          : GIT_EMODIFIED;
+}
+
+static Swap local_swap(Store *store, const GArray *changes, GError **error)
+{
+    for (guint i = 0; i < changes->len; i++) {
+        const RefChange *change = ref_change_at(changes, i);
+        int code = move_ref(store->repository, change);
+        if (code == GIT_EMODIFIED || code == GIT_ELOCKED || code == GIT_ENOTFOUND)
+            return local_refresh(store, NULL, error) ? SWAP_LOST : SWAP_FAILED;
+        if (code < 0) {
+            fail(error, "cannot write %s (%s). Check the store's rights and free space",
+                 change->name, libgit_message());
+            return SWAP_FAILED;
+        }
+        ref_table_set(store->refs, change->name, &change->to);
+    }
+    return SWAP_DONE;
+}
+
+const Backend local_backend = {local_open, local_refresh, local_swap, NULL};

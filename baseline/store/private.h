@@ -1,0 +1,82 @@
+/* What the files of a store share. */
+#ifndef BASELINE_STORE_PRIVATE_H
+#define BASELINE_STORE_PRIVATE_H
+
+#include "baseline/libgit.h"
+#include "baseline/store/store.h"
+#include "baseline/store/transfer.h"
+
+#define ALL_REFS "refs/stepgate/"
+#define BASELINE_REFS ALL_REFS "baselines/"
+#define SNAPSHOT_REFS ALL_REFS "snapshots/"
+#define PRUNING_REFS ALL_REFS "pruning/"
+
+#define SUMMARY_FILE "summary.json"
+
+/* The first pause after a lost race. A push takes about this long. */
+#define RACE_PAUSE_MS 100
+
+typedef enum {
+    SWAP_FAILED,
+    SWAP_DONE,
+    SWAP_LOST, /* a ref was not where it was expected. Others among the changes may have been made
+                */
+} Swap;
+
+/* The two kinds of store differ in how refs are read and moved. Their errors omit the location. */
+typedef struct {
+    bool (*open)(Store *store, const StoreOptions *options, StoreMode mode, GError **error);
+    /* Fills `refs` anew, and has at hand the objects of those that match `glob`, if there is one.
+     */
+    bool (*refresh)(Store *store, const char *glob, GError **error);
+    /* Compare-and-swap of an array of RefChange. Unless it fails, `refs` is then up to date. */
+    Swap (*swap)(Store *store, const GArray *changes, GError **error);
+    void (*close)(Store *store);
+} Backend;
+
+extern const Backend local_backend;
+extern const Backend remote_backend;
+
+struct Store {
+    const Backend *backend;
+    char *location;
+    char *folder; /* of the repository: the store itself, or its cache */
+    int lock;
+    int64_t timeout_s;
+    git_repository *repository;
+    git_odb *objects;
+    GHashTable *refs;     /* name -> git_oid: all under ALL_REFS, as last seen */
+    Server *server;       /* NULL for a path */
+    bool has_all_records; /* since store_names() fetched them */
+    bool is_cache_in_use;
+    bool is_cache_suspect;
+};
+
+/* Opens `folder`, for a backend. */
+bool store_open_repository(Store *store, GError **error);
+
+/* These begin their errors with the location. */
+bool store_fail(const Store *store, GError **error, const char *format, ...) G_GNUC_PRINTF(3, 4);
+bool store_refresh(Store *store, const char *glob, GError **error);
+Swap store_swap(Store *store, const GArray *changes, GError **error);
+
+/* NULL ids stand for no ref. */
+Swap store_swap_one(Store *store, const char *ref, const git_oid *from, const git_oid *to,
+                    GError **error);
+
+/* For a race that is still lost when the time is up. */
+bool store_fail_busy(const Store *store, GError **error);
+
+/* For an object that libgit2 has just failed to read. */
+bool store_fail_unreadable(Store *store, const char *what, GError **error);
+
+/* Where a ref points; NULL if it does not exist. */
+const git_oid *store_ref(const Store *store, const char *prefix, const char *rest);
+
+/* What follows the prefix in each ref that has it, sorted. */
+GPtrArray *store_refs_under(const Store *store, const char *prefix);
+
+Record *store_read_record(Store *store, const char *name, const git_oid *id, git_oid *parent,
+                          GError **error);
+
+#endif

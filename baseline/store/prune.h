@@ -1,0 +1,31 @@
+/* Drops the snapshots that are no longer worth their space. Records are never dropped. */
+#ifndef BASELINE_STORE_PRUNE_H
+#define BASELINE_STORE_PRUNE_H
+
+#include "baseline/store/store.h"
+
+/*
+ * A record keeps its snapshots if it is pinned, or if either of these keeps them. A snapshot that
+ * no record keeps is dropped.
+ */
+typedef struct {
+    int64_t keep;    /* the newest records of each name and hardware; at least 1 */
+    int64_t since_s; /* those tagged at or after this time; INT64_MAX for none */
+    bool dry_run;
+} PruneRule;
+
+typedef struct {
+    bool dry_run;
+    GPtrArray *dropped; /* hashes */
+    int64_t kept;
+    int64_t freed_bytes; /* negative when the space is the server's, or git's, to free */
+} Pruning;
+
+extern const Layout pruning_layout;
+
+Pruning *prune_store(Store *store, const PruneRule *rule, GError **error);
+
+void pruning_free(Pruning *pruning);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pruning, pruning_free)
+
+#endif

@@ -1,0 +1,140 @@
+/* Appends records to a store, and removes names. prune.c explains how a tag survives a prune. */
+#include "baseline/name.h"
+#include "baseline/store/backoff.h"
+#include "baseline/store/commits.h"
+
+static bool is_being_pruned(const Store *store)
+{
+    g_autoptr(GPtrArray) notices = store_refs_under(store, PRUNING_REFS);
+    return store->server && notices->len > 0;
+}
+
+/* Only a copy that is at hand is read: fetching it would cost as much as sending it. */
+static bool is_stored_whole(Store *store, const char *hash)
+{
+    const git_oid *id = store_ref(store, SNAPSHOT_REFS, hash);
+    if (!id || (store->server && !git_odb_exists(store->objects, id)))
+        return id != NULL;
+    g_autoptr(Profile) profile = store_profile(store, hash, NULL);
+    return profile != NULL;
+}
+
+/* A `claim` moves the ref to a commit that no prune has seen, whatever it held before. */
+static Swap try_snapshot(Store *store, const Snapshot *snapshot, const char *claim, GError **error)
+{
+    if (!claim && is_stored_whole(store, snapshot->hash))
+        return SWAP_DONE;
+    g_autofree char *ref = g_strconcat(SNAPSHOT_REFS, snapshot->hash, NULL);
+    g_autofree char *message =
+        g_strdup_printf("Snapshot %s\n%s", snapshot->hash, claim ? claim : "");
+    git_oid tree;
+    git_oid commit;
+    if (!commits_write_pieces(store, snapshot->file, &tree, error) ||
+        !commits_write(store, &tree, NULL, message, 0, &commit, error))
+        return SWAP_FAILED;
+    return store_swap_one(store, ref, store_ref(store, ref, ""), &commit, error);
+}
+
+static bool put_snapshots(Store *store, const GPtrArray *snapshots, const char *claim,
+                          GError **error)
+{
+    for (guint i = 0; i < snapshots->len; i++) {
+        Backoff backoff = backoff_start(RACE_PAUSE_MS, store->timeout_s);
+        Swap result = SWAP_LOST;
+        while ((result = try_snapshot(store, snapshots->pdata[i], claim, error)) == SWAP_LOST)
+            if (!backoff_pause(&backoff))
+                return store_fail_busy(store, error);
+        if (result == SWAP_FAILED)
+            return false;
+    }
+    return true;
+}
+
+/* `ours` comes as the commit of the last try, whose push may have landed though its answer was
+ * lost. */
+static Swap try_record(Store *store, const Record *record, const char *ref, const git_oid *tree,
+                       git_oid *ours, GError **error)
+{
+    if (!store_refresh(store, ref, error))
+        return SWAP_FAILED;
+    const git_oid *newest = store_ref(store, ref, "");
+    if (newest && !git_oid_is_zero(ours) &&
+        (git_oid_equal(newest, ours) ||
+         git_graph_descendant_of(store->repository, newest, ours) == 1))
+        return SWAP_DONE;
+    git_oid older;
+    g_autoptr(Record) parent =
+        newest ? store_read_record(store, record->name, newest, &older, error) : NULL;
+    g_autofree char *message = record_to_message(record);
+    if ((newest && !parent) ||
+        !commits_write(store, tree, newest, message, record_time(record), ours, error))
+        return SWAP_FAILED;
+    return store_swap_one(store, ref, newest, ours, error);
+}
+
+static bool put_record(Store *store, Record *record, const char *summary, GError **error)
+{
+    g_autofree char *encoded = name_encode(record->name);
+    g_autofree char *ref = g_strconcat(BASELINE_REFS, encoded, NULL);
+    git_oid tree;
+    git_oid commit = {0};
+    if (!commits_write_file(store, SUMMARY_FILE, summary, &tree, error))
+        return false;
+    Backoff backoff = backoff_start(RACE_PAUSE_MS, store->timeout_s);
+    Swap result = SWAP_LOST;
+    while ((result = try_record(store, record, ref, &tree, &commit, error)) == SWAP_LOST)
+        if (!backoff_pause(&backoff))
+            return store_fail_busy(store, error);
+    if (result == SWAP_FAILED)
+        return false;
+    g_free(record->id);
+    record->id = libgit_id_text(&commit);
+    return true;
+}
+
+static bool outlast_prunes(Store *store, const Record *record, const GPtrArray *snapshots,
+                           GError **error)
+{
+    g_autofree char *claim = g_strdup_printf("\nNeeded by record %s\n", record->id);
+    if (store_refresh(store, NULL, error) &&
+        put_snapshots(store, snapshots, is_being_pruned(store) ? claim : NULL, error))
+        return true;
+    g_prefix_error(error, "record %.*s was stored, but its snapshots could not be confirmed: ",
+                   SHORT_ID_DIGITS, record->id);
+    return false;
+}
+
+bool store_append(Store *store, Record *record, const GPtrArray *snapshots,
+                  const GPtrArray *abstracts, GError **error)
+{
+    g_autofree char *summary =
+        record_check(record, error) ? abstracts_to_text(abstracts, error) : NULL;
+    return summary && store_refresh(store, NULL, error) &&
+           put_snapshots(store, snapshots, NULL, error) &&
+           put_record(store, record, summary, error) &&
+           (!store->server || outlast_prunes(store, record, snapshots, error));
+}
+
+char *store_remove(Store *store, const char *name, GError **error)
+{
+    g_autofree char *encoded = name_encode(name);
+    g_autofree char *ref = g_strconcat(BASELINE_REFS, encoded, NULL);
+    if (!store_refresh(store, NULL, error))
+        return NULL;
+    const git_oid *newest = store_ref(store, ref, "");
+    if (!newest) {
+        store_fail(store, error,
+                   "there is no baseline named '%s'. `stepgate baseline list` lists "
+                   "them",
+                   name);
+        return NULL;
+    }
+    g_autofree char *id = libgit_id_text(newest);
+    Swap result = store_swap_one(store, ref, newest, NULL, error);
+    if (result == SWAP_LOST)
+        store_fail(store, error,
+                   "'%s' has just been tagged again, so it was not removed. Look at "
+                   "`stepgate baseline log`, then try again",
+                   name);
+    return result == SWAP_DONE ? g_steal_pointer(&id) : NULL;
+}
