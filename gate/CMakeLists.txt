@@ -1,5 +1,5 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c)
 add_executable(stepgate ${sources})
-target_link_libraries(stepgate PRIVATE stepgate_ci stepgate_diff)
+target_link_libraries(stepgate PRIVATE stepgate_ci stepgate_baseline stepgate_diff)
 set_target_properties(stepgate PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 install(TARGETS stepgate)

@@ -1,8 +1,20 @@
 #include "gate/captures.h"
 
-#include "diff/parallel.h"
+#include "baseline/recut.h"
 #include "diff/profile_filter.h"
 #include "gate/options.h"
+
+void captures_add_reading_options(Captures *captures, GOptionContext *context)
+{
+    const GOptionEntry entries[] = {
+        OPTION("gpu", 0, &captures->gpu, "N", "Use only the work of GPU N"),
+        OPTION("trim", 0, &captures->trim, "START END", "Use only these seconds of each capture"),
+        OPTION("nsys", 0, &captures->nsys, "PATH", "The nsys that exports .nsys-rep files"),
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+    store_access_add_options(&captures->store, context);
+}
 
 void captures_add_options(Captures *captures, GOptionContext *context)
 {
@@ -13,12 +25,10 @@ void captures_add_options(Captures *captures, GOptionContext *context)
                "period (the default), or the marked range alone"),
         OPTION("region", 0, &captures->region, "NAME", "Time only this NVTX region of each step"),
         OPTION("iteration", 0, &captures->iteration, "N", "Use only step N, counted from 0"),
-        OPTION("gpu", 0, &captures->gpu, "N", "Use only the work of GPU N"),
-        OPTION("trim", 0, &captures->trim, "START END", "Use only these seconds of each capture"),
-        OPTION("nsys", 0, &captures->nsys, "PATH", "The nsys that exports .nsys-rep files"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
+    captures_add_reading_options(captures, context);
 }
 
 static bool resolve_trim(Captures *captures, GError **error)
@@ -69,29 +79,73 @@ static bool narrow(const Captures *captures, Profile *profile, GError **error)
                                            (int64_t)(captures->trim_s[1] * NS_PER_S), error);
 }
 
-static bool load_one(void *context, size_t index, GError **error)
+bool captures_narrow(Captures *captures, GError **error)
 {
-    Captures *captures = context;
-    Subject *subject = &captures->subjects[index];
-    Profile *profile = capture_read(subject->path, &(ReadOptions){.nsys = captures->nsys}, error);
-    if (!profile)
+    for (guint i = 0; i < captures->profiles->len; i++) {
+        Profile *profile = g_ptr_array_index(captures->profiles, i);
+        if (profile && !narrow(captures, profile, error)) {
+            g_prefix_error(error, "%s: ", captures->subjects[i].path);
+            return false;
+        }
+    }
+    return true;
+}
+
+char *captures_narrowing(const Captures *captures)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (captures->gpu_ordinal >= 0)
+        g_string_append_printf(text, " --gpu %u", (unsigned)captures->gpu_ordinal);
+    if (captures->trim)
+        g_string_append_printf(text, " --trim %.15g %.15g", captures->trim_s[0],
+                               captures->trim_s[1]);
+    return text->len > 0 ? g_strdup(text->str + 1) : NULL;
+}
+
+bool captures_read(Captures *captures, char *const *paths, size_t baselines, GError **error)
+{
+    captures->sources = sources_read(paths, baselines, captures->nsys, &captures->store, error);
+    if (!captures->sources)
         return false;
-    subject->profile = captures->profiles->pdata[index] = profile;
-    if (narrow(captures, profile, error))
-        return true;
-    g_prefix_error(error, "%s: ", subject->path);
-    return false;
+    GArray *subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
+    captures->profiles = g_ptr_array_new();
+    captures->abstracts = g_ptr_array_new();
+    for (guint s = 0; s < captures->sources->len; s++) {
+        const Source *source = g_ptr_array_index(captures->sources, s);
+        for (guint i = 0; i < source->labels->len; i++) {
+            Profile *profile = source->abstracts ? NULL : source->profiles->pdata[i];
+            Subject subject = {profile, source->labels->pdata[i], s < baselines};
+            g_array_append_val(subjects, subject);
+            g_ptr_array_add(captures->profiles, profile);
+            g_ptr_array_add(captures->abstracts,
+                            source->abstracts ? source->abstracts->pdata[i] : NULL);
+            captures->baselines += subject.is_baseline;
+        }
+    }
+    captures->subjects = (Subject *)g_array_free(subjects, FALSE);
+    return true;
 }
 
 bool captures_load(Captures *captures, char *const *paths, size_t baselines, GError **error)
 {
-    guint count = g_strv_length((char **)paths);
-    captures->profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free);
-    g_ptr_array_set_size(captures->profiles, (gint)count);
-    captures->subjects = g_new0(Subject, count);
-    for (guint i = 0; i < count; i++)
-        captures->subjects[i] = (Subject){.path = paths[i], .is_baseline = i < baselines};
-    return parallel_for(count, load_one, captures, error);
+    return captures_read(captures, paths, baselines, error) && captures_narrow(captures, error);
+}
+
+GPtrArray *captures_digest(const Captures *captures, GError **error)
+{
+    g_autofree char *narrowing = captures_narrowing(captures);
+    return recut_digests(captures->subjects, captures->abstracts, &captures->steps, narrowing,
+                         error);
+}
+
+void captures_hand_over_records(Captures *captures, GArray *records)
+{
+    for (guint s = 0; s < captures->sources->len; s++) {
+        Source *source = g_ptr_array_index(captures->sources, s);
+        if (source->record.id)
+            g_array_append_val(records, source->record);
+        source->record = (UsedRecord){0};
+    }
 }
 
 void captures_clear(Captures *captures)
@@ -106,6 +160,9 @@ void captures_clear(Captures *captures)
                      captures->nsys};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
+    store_access_clear(&captures->store);
+    g_clear_pointer(&captures->sources, g_ptr_array_unref);
     g_clear_pointer(&captures->profiles, g_ptr_array_unref);
+    g_clear_pointer(&captures->abstracts, g_ptr_array_unref);
     g_free(captures->subjects);
 }

@@ -2,8 +2,7 @@
 #ifndef GATE_CAPTURES_H
 #define GATE_CAPTURES_H
 
-#include "diff/read/capture.h"
-#include "diff/steps/unit.h"
+#include "gate/sources.h"
 
 typedef struct {
     /* As typed. */
@@ -15,22 +14,41 @@ typedef struct {
     char *measure;
     char *region;
     char *nsys;
+    StoreAccess store;
 
     /* Once resolved. */
     int64_t gpu_ordinal; /* negative: all */
     double trim_s[2];
     StepOptions steps;
 
-    /* Once loaded. */
-    GPtrArray *profiles;
-    Subject *subjects; /* one for each profile */
+    /* Once loaded. A record stands for as many subjects as it has repeats. */
+    GPtrArray *sources; /* Source, one for each path */
+    Subject *subjects;
+    GPtrArray *profiles;  /* borrowed, by subject; NULL for a pruned record */
+    GPtrArray *abstracts; /* borrowed, by subject; NULL but for a pruned record */
+    size_t baselines;     /* among the subjects */
 } Captures;
 
+/* The options for reading, and with them those for cutting into steps. */
+void captures_add_reading_options(Captures *captures, GOptionContext *context);
 void captures_add_options(Captures *captures, GOptionContext *context);
 bool captures_resolve(Captures *captures, GError **error);
 
 /* Reads `paths`, which it borrows, side by side. The first `baselines` of them are baselines. */
 bool captures_load(Captures *captures, char *const *paths, size_t baselines, GError **error);
+
+/* The two halves of captures_load(): reading whole captures, and applying --gpu and --trim. */
+bool captures_read(Captures *captures, char *const *paths, size_t baselines, GError **error);
+bool captures_narrow(Captures *captures, GError **error);
+
+/* Those two options as they would be typed; NULL if neither was given. */
+char *captures_narrowing(const Captures *captures);
+
+/* A Digest for each subject. */
+GPtrArray *captures_digest(const Captures *captures, GError **error);
+
+/* Moves a UsedRecord for each baseline:NAME to the end of `records`. */
+void captures_hand_over_records(Captures *captures, GArray *records);
 
 void captures_clear(Captures *captures);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Captures, captures_clear)

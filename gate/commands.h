@@ -15,5 +15,7 @@ typedef ExitStatus (*CommandFunction)(char **arguments, GError **error);
 
 ExitStatus command_diff(char **arguments, GError **error);
 ExitStatus command_inspect(char **arguments, GError **error);
+ExitStatus command_pack(char **arguments, GError **error);
+ExitStatus command_baseline(char **arguments, GError **error);
 
 #endif

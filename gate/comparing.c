@@ -52,14 +52,14 @@ ExitStatus comparing_run(Comparing *comparing, char *const *paths, size_t baseli
         !output_resolve(&comparing->output, paths, error) ||
         !captures_load(captures, paths, baselines, error))
         return EXIT_ERROR;
-    g_autoptr(GPtrArray) digests =
-        digests_new(captures->subjects, captures->profiles->len, &captures->steps, error);
+    g_autoptr(GPtrArray) digests = captures_digest(captures, error);
     if (!digests)
         return EXIT_ERROR;
 
-    Sides sides = {(const Digest *const *)digests->pdata, baselines, digests->len};
+    Sides sides = {(const Digest *const *)digests->pdata, captures->baselines, digests->len};
     g_autoptr(Comparison) comparison = compare(sides, &policy);
     comparison->before.selected_gpu = comparison->after.selected_gpu = captures->gpu_ordinal;
+    captures_hand_over_records(captures, comparison->records);
     g_autofree char *report = report_comparison(comparison, comparing->output.style);
     if (!output_write(&comparing->output, report, error))
         return EXIT_ERROR;

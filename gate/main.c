@@ -15,6 +15,8 @@ static const struct {
 } commands[] = {
     {"diff", command_diff, "compare two captures, and gate on the result"},
     {"inspect", command_inspect, "show the steps, kernels, regions and ranks of one capture"},
+    {"pack", command_pack, "write a capture as a small snapshot, without its environment"},
+    {"baseline", command_baseline, "tag, compare with and look after the baselines of a store"},
 };
 
 static void print_usage(FILE *stream)

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,31 +46,50 @@ bool output_resolve(Output *output, char *const *inputs, GError **error)
     return true;
 }
 
-static bool write_stream(FILE *stream, const char *name, const char *report, GError **error)
+static bool write_stream(FILE *stream, const char *name, const char *what, GBytes *bytes,
+                         GError **error)
 {
-    if (!stream || fputs(report, stream) == EOF || fflush(stream) != 0)
-        return fail(error, "%s: cannot write the report (%s)", name, g_strerror(errno));
+    size_t size = 0;
+    const char *data = g_bytes_get_data(bytes, &size);
+    if (!stream || fwrite(data, 1, size, stream) != size || fflush(stream) != 0)
+        return fail(error, "%s: cannot write the %s (%s)", name, what, g_strerror(errno));
     return true;
 }
 
-bool output_write(const Output *output, const char *report, GError **error)
+bool output_write_bytes(const Output *output, const char *what, GBytes *bytes, GError **error)
 {
     if (!output->path)
-        return write_stream(stdout, "standard output", report, error);
+        return write_stream(stdout, "standard output", what, bytes, error);
 
     /* Renaming a new file into place would replace /dev/stdout, a pipe or a link with it. */
     struct stat status;
     if (lstat(output->path, &status) == 0 && !S_ISREG(status.st_mode)) {
         FILE *stream = fopen(output->path, "w");
-        bool written = write_stream(stream, output->path, report, error);
+        bool written = write_stream(stream, output->path, what, bytes, error);
         if (stream)
             fclose(stream);
         return written;
     }
     g_autoptr(GError) cause = NULL;
-    return g_file_set_contents(output->path, report, -1, &cause) ||
-           fail(error, "%s: cannot write the report (%s). Check its folder, or name another file",
-                output->path, cause->message);
+    return g_file_set_contents(output->path, g_bytes_get_data(bytes, NULL),
+                               (gssize)g_bytes_get_size(bytes), &cause) ||
+           fail(error, "%s: cannot write the %s (%s). Check its folder, or name another file",
+                output->path, what, cause->message);
+}
+
+bool output_write(const Output *output, const char *report, GError **error)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new_static(report, strlen(report));
+    return output_write_bytes(output, "report", bytes, error);
+}
+
+bool output_report(const Output *output, const cJSON *json, const Document *document,
+                   GError **error)
+{
+    g_autofree char *report = output->style.format == FORMAT_JSON
+                                  ? report_json(json)
+                                  : report_document(document, output->style);
+    return output_write(output, report, error);
 }
 
 void output_clear(Output *output)

@@ -18,6 +18,12 @@ bool output_resolve(Output *output, char *const *inputs, GError **error);
 /* A file is written whole or not at all. */
 bool output_write(const Output *output, const char *report, GError **error);
 
+bool output_write_bytes(const Output *output, const char *what, GBytes *bytes, GError **error);
+
+/* Writes whichever of the two the format calls for. */
+bool output_report(const Output *output, const cJSON *json, const Document *document,
+                   GError **error);
+
 void output_clear(Output *output);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)
 

@@ -67,6 +67,22 @@ static void add_verdict(Document *document, const Comparison *comparison)
             unowned_pct);
 }
 
+static void add_records(Document *document, const GArray *records)
+{
+    for (guint i = 0; i < records->len; i++) {
+        const UsedRecord *record = &g_array_index(records, UsedRecord, i);
+        g_autoptr(GString) text = g_string_new(record->name);
+        if (record->commit)
+            g_string_append_printf(text, " at %.10s", record->commit);
+        if (record->distance > 0)
+            g_string_append_printf(text, ", %" PRId64 " commit%s before %.10s", record->distance,
+                                   record->distance == 1 ? "" : "s", record->wanted_commit);
+        document_headline(document, TONE_PLAIN, record->is_candidate ? "Candidate" : "Baseline",
+                          "%s, tagged %.10s%s", text->str, record->tagged_at,
+                          record->pruned ? "; pruned, so its summary was compared" : "");
+    }
+}
+
 static void add_side(Document *document, const char *title, const CaptureFacts *capture,
                      const SideSteps *steps)
 {
@@ -108,6 +124,7 @@ Document *comparison_document(const Comparison *comparison)
     bool is_comparable = comparison->reason != REASON_NOT_COMPARABLE;
     if (is_comparable) {
         add_verdict(document, comparison);
+        add_records(document, comparison->records);
         if (steps->before.times_ms->len > 1 && steps->after.times_ms->len > 1)
             plot_add(document,
                      (PlotSeries[]){{"before", steps->before.times_ms},
@@ -118,6 +135,7 @@ Document *comparison_document(const Comparison *comparison)
     } else {
         document_headline(document, TONE_BAD, "Not comparable", "no verdict on speed can be given");
         document_headline(document, TONE_PLAIN, "Cause", "%s", comparison->advice);
+        add_records(document, comparison->records);
     }
     add_side(document, "Before", &comparison->before, &steps->before);
     add_side(document, "After", &comparison->after, &steps->after);

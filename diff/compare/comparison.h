@@ -195,6 +195,20 @@ typedef struct {
     GArray *rules; /* RuleResult */
 } Gate;
 
+/* A record of the store that stood for a capture. */
+typedef struct {
+    char *reference; /* as the user gave it */
+    bool is_candidate;
+    char *name;
+    char *id;
+    char *commit;
+    char *reason;
+    char *tagged_at;
+    char *wanted_commit; /* of NAME@COMMIT */
+    int64_t distance;    /* in commits, back from that one; negative without it */
+    bool pruned;         /* so its summary was compared */
+} UsedRecord;
+
 typedef struct {
     char *schema_version;
     char *producer;
@@ -211,6 +225,7 @@ typedef struct {
     Steps steps;
     CaptureFacts before; /* of the side's first capture */
     CaptureFacts after;
+    GArray *records;              /* UsedRecord */
     GArray *category_attribution; /* CategoryRow */
     GArray *top_regressions;      /* KernelRow */
     GArray *top_improvements;
@@ -236,6 +251,7 @@ extern const Layout rank_side_layout;
 extern const Layout kernel_row_layout;
 extern const Layout region_row_layout;
 extern const Layout row_layout;
+extern const Layout used_record_layout;
 
 /* With no figures yet: they are NAN. */
 Comparison *comparison_new(void);

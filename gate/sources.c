@@ -1,0 +1,154 @@
+#include "gate/sources.h"
+
+#include "baseline/checkout.h"
+#include "diff/parallel.h"
+#include "diff/read/capture.h"
+
+static Source *source_new(const char *text)
+{
+    Source *source = g_new(Source, 1);
+    *source = (Source){.text = text,
+                       .labels = g_ptr_array_new_with_free_func(g_free),
+                       .profiles = g_ptr_array_new_with_free_func((GDestroyNotify)profile_free)};
+    return source;
+}
+
+static void source_free(gpointer data)
+{
+    Source *source = data;
+    g_ptr_array_unref(source->labels);
+    g_ptr_array_unref(source->profiles);
+    g_clear_pointer(&source->abstracts, g_ptr_array_unref);
+    fields_clear(&used_record_layout, &source->record);
+    g_free(source);
+}
+
+typedef struct {
+    GPtrArray *sources;
+    size_t baselines;
+    ReadOptions options;
+    const StoreAccess *access;
+    Store *store;             /* once needed */
+    const Hardware *hardware; /* the first candidate's, once known */
+    Hardware kept;
+} Reading;
+
+static bool read_if_file(void *context, size_t index, GError **error)
+{
+    const Reading *reading = context;
+    Source *source = g_ptr_array_index(reading->sources, index);
+    g_auto(Reference) reference = {0};
+    if (reference_is_one(source->text))
+        return reference_parse(source->text, &reference, error);
+    Profile *profile = capture_read(source->text, &reading->options, error);
+    if (!profile)
+        return false;
+    g_ptr_array_add(source->profiles, profile);
+    g_ptr_array_add(source->labels, g_strdup(source->text));
+    return true;
+}
+
+GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardware, Choice *choice,
+                          GError **error)
+{
+    g_auto(Reference) reference = {0};
+    if (!reference_parse(text, &reference, error))
+        return NULL;
+    g_autoptr(GPtrArray) records = store_records(store, reference.name, error);
+    if (!records)
+        return NULL;
+    Chooser chooser = {hardware, checkout_ancestors, "."};
+    if (choice_make(choice, records, &reference, &chooser, error) &&
+        (choice->record || fail(error, "%s", choice->absence)))
+        return g_steal_pointer(&records);
+    g_prefix_error(error, "%s: ", text);
+    return NULL;
+}
+
+static UsedRecord describe_use(const char *text, const Choice *choice, bool is_candidate)
+{
+    const Record *record = choice->record;
+    return (UsedRecord){.reference = g_utf8_make_valid(text, -1),
+                        .is_candidate = is_candidate,
+                        .name = g_strdup(record->name),
+                        .id = g_strdup(record->id),
+                        .commit = g_strdup(record->commit),
+                        .reason = g_strdup(record->reason),
+                        .tagged_at = g_strdup(record->tagged_at),
+                        .wanted_commit = g_strdup(choice->wanted_commit),
+                        .distance = choice->distance,
+                        .pruned = record->pruned};
+}
+
+static bool load_record(const Reading *reading, const Record *record, Source *source,
+                        GError **error)
+{
+    guint repeats = record->snapshots->len;
+    for (guint i = 0; i < repeats; i++)
+        g_ptr_array_add(source->labels,
+                        repeats > 1 ? g_strdup_printf("%s [%u/%u]", source->text, i + 1, repeats)
+                                    : g_strdup(source->text));
+    if (record->pruned && reading->baselines == 0)
+        return fail(error,
+                    "%s: its snapshot was pruned, so it can only be compared with, or shown "
+                    "by `stepgate baseline show`",
+                    source->text);
+    if (record->pruned) {
+        source->abstracts = store_abstracts(reading->store, record, error);
+        return source->abstracts != NULL;
+    }
+    for (guint i = 0; i < repeats; i++) {
+        Profile *profile = store_profile(reading->store, record->snapshots->pdata[i], error);
+        if (!profile)
+            return false;
+        g_ptr_array_add(source->profiles, profile);
+    }
+    return true;
+}
+
+static bool read_if_record(Reading *reading, size_t index, GError **error)
+{
+    Source *source = g_ptr_array_index(reading->sources, index);
+    if (!reference_is_one(source->text))
+        return true;
+    if (!reading->store)
+        reading->store = store_access_open(reading->access, STORE_READ, error);
+    if (!reading->store)
+        return false;
+    const Source *candidate = g_ptr_array_index(reading->sources, reading->baselines);
+    if (!reading->hardware && candidate->profiles->len > 0) {
+        reading->kept = hardware_of(g_ptr_array_index(candidate->profiles, 0));
+        reading->hardware = &reading->kept;
+    }
+    g_auto(Choice) choice = {0};
+    g_autoptr(GPtrArray) records =
+        sources_choose(reading->store, source->text, reading->hardware, &choice, error);
+    if (!records)
+        return false;
+    if (!reading->hardware) {
+        reading->kept = choice.record->hardware;
+        reading->kept.gpu = g_strdup(reading->kept.gpu);
+        reading->hardware = &reading->kept;
+    }
+    source->record = describe_use(source->text, &choice, index >= reading->baselines);
+    return load_record(reading, choice.record, source, error);
+}
+
+GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
+                        const StoreAccess *access, GError **error)
+{
+    g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(source_free);
+    for (; *paths; paths++)
+        g_ptr_array_add(sources, source_new(*paths));
+    Reading reading = {.sources = sources,
+                       .baselines = baselines,
+                       .options = {.nsys = nsys, .read_snapshot = snapshot_read_file},
+                       .access = access};
+    bool is_read = parallel_for(sources->len, read_if_file, &reading, error);
+    /* Candidates come first, since the hardware is theirs. */
+    for (size_t i = 0; is_read && i < sources->len; i++)
+        is_read = read_if_record(&reading, (baselines + i) % sources->len, error);
+    store_free(reading.store);
+    hardware_clear(&reading.kept);
+    return is_read ? g_steal_pointer(&sources) : NULL;
+}

@@ -1,0 +1,33 @@
+/* Reads what the user names as captures: files and folders, and records of the store. */
+#ifndef GATE_SOURCES_H
+#define GATE_SOURCES_H
+
+#include "baseline/choice.h"
+#include "diff/compare/comparison.h"
+#include "gate/store_access.h"
+
+/* One operand. A file holds one capture, and a record one for each repeat. */
+typedef struct {
+    const char *text;     /* as typed */
+    GPtrArray *labels;    /* what reports call each capture */
+    GPtrArray *profiles;  /* empty for a pruned record */
+    GPtrArray *abstracts; /* NULL but for a pruned record */
+    UsedRecord record;    /* with no id for a file */
+} Source;
+
+/*
+ * A Source for each of `paths`, which it borrows. The first `baselines` of them are baselines,
+ * whose records are chosen for the hardware of the first candidate. With none, nothing is compared,
+ * and a pruned record is an error. The store is opened only if a record is named.
+ */
+GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
+                        const StoreAccess *access, GError **error);
+
+/*
+ * Chooses among the records of the reference's name, with ancestry from the checkout here. Finding
+ * none is an error. Returns those records, to which the choice points.
+ */
+GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardware, Choice *choice,
+                          GError **error);
+
+#endif

@@ -1,0 +1,18 @@
+/* Which store a command uses, and how it is let in: --store, --store-timeout and the environment.
+ */
+#ifndef GATE_STORE_ACCESS_H
+#define GATE_STORE_ACCESS_H
+
+#include "baseline/store/store.h"
+
+/* As typed. */
+typedef struct {
+    char *location;
+    char *timeout;
+} StoreAccess;
+
+void store_access_add_options(StoreAccess *access, GOptionContext *context);
+Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **error);
+void store_access_clear(StoreAccess *access);
+
+#endif
