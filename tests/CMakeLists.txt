@@ -6,7 +6,7 @@ target_link_libraries(example_pair PRIVATE stepgate_simulator)
 
 add_library(stepgate_test_support STATIC
   support/cli.c support/field.c support/files.c support/harness.c support/needs.c
-  support/public_data.c)
+  support/public_data.c baseline/gitea.c baseline/loopback.c baseline/stores.c)
 target_link_libraries(stepgate_test_support PUBLIC stepgate_simulator PkgConfig::CJSON util)
 target_compile_definitions(stepgate_test_support PUBLIC
   TEST_BINARY="$<TARGET_FILE:stepgate>" TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
@@ -33,3 +33,7 @@ foreach(folder diff baseline ci gate e2e)
       SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT G_SLICE=always-malloc)
   endforeach()
 endforeach()
+
+add_executable(bench_store bench/store.c)
+target_link_libraries(bench_store PRIVATE stepgate_test_support stepgate_baseline)
+add_dependencies(bench_store stepgate)

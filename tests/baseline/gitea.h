@@ -1,0 +1,30 @@
+/* A real Gitea on loopback, with HTTPS and SSH. It ends with the test program, however that ends.
+ */
+#ifndef TESTS_BASELINE_GITEA_H
+#define TESTS_BASELINE_GITEA_H
+
+#include <glib.h>
+
+#define GITEA_USER "ci"
+
+typedef struct {
+    char *folder;
+    char *url; /* with no slash at its end */
+    char *ca_file;
+    char *token; /* may do anything */
+    char *read_token;
+    int ssh_port;
+    GPid pid;
+} Gitea;
+
+/* Skips the test program unless gitea, and the programs that drive it, are on PATH. */
+Gitea *gitea_start(void);
+void gitea_stop(Gitea *gitea);
+
+/* POSTs JSON to a route under /api/v1. It must succeed. */
+void gitea_post(const Gitea *gitea, const char *route, const char *json);
+
+/* Makes an empty, private repository, and returns its folder on the server. */
+char *gitea_add_repository(const Gitea *gitea, const char *name);
+
+#endif
