@@ -110,8 +110,9 @@ ExitStatus baseline_prune(char **arguments, GError **error)
     g_autofree char *older_than = NULL;
     gboolean dry_run = FALSE;
     const GOptionEntry entries[] = {
-        OPTION("keep", 0, &keep, "N", "Keep the newest N records' of each name and hardware"),
-        OPTION("older-than", 0, &older_than, "DAYS", "Drop only those of records this old"),
+        OPTION("keep", 0, &keep, "N",
+               "Keep those of the newest N records of each name and hardware"),
+        OPTION("older-than", 0, &older_than, "DAYS", "Drop only those of records older than DAYS"),
         OPTION_FLAG("dry-run", &dry_run, "List what would be dropped, and change nothing"),
         {0},
     };
