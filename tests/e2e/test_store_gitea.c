@@ -43,8 +43,12 @@ static Remote remote_new(const char *name)
     return remote;
 }
 
+/* Gitea's own hooks take most of a push's time. Tests that bring a hook do without them. */
 static void add_script(const Remote *remote, const char *hook, const char *commands)
 {
+    g_autoptr(CliRun) removed =
+        cli_run_other("find '%s/hooks' -name gitea -delete", remote->folder);
+    assert_status(removed, 0);
     g_autofree char *path = g_strdup_printf("%s/hooks/%s.d/test", remote->folder, hook);
     g_autofree char *script = g_strdup_printf("#!/bin/sh\n%s\n", commands);
     files_write(path, script, -1);
