@@ -1,5 +1,4 @@
-# Before 1.5.1, libgit2 does not check an SSH server's key.
-pkg_check_modules(GIT2 REQUIRED IMPORTED_TARGET GLOBAL libgit2>=1.5.1)
+pkg_check_modules(GIT2 REQUIRED IMPORTED_TARGET GLOBAL libgit2>=1.1)
 pkg_check_modules(ZSTD REQUIRED IMPORTED_TARGET GLOBAL libzstd>=1.4)
 pkg_check_modules(CRYPTO REQUIRED IMPORTED_TARGET GLOBAL libcrypto)
 

@@ -15,7 +15,7 @@ Checkout *checkout_open(const char *folder)
 {
     libgit_start();
     Checkout checkout = {0};
-    if (git_repository_open_ext(&checkout.repository, folder, 0, NULL) < 0)
+    if (libgit_open_checkout(&checkout.repository, folder) < 0)
         return NULL;
     return g_memdup2(&checkout, sizeof checkout);
 }

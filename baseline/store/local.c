@@ -109,18 +109,23 @@ static bool local_refresh(Store *store, const char *glob, GError **error)
     return check_ref_files(store, error);
 }
 
+/* Only a transaction can create a ref exclusively in every version: it compares under the lock. */
 static int move_ref(git_repository *repository, const RefChange *change)
 {
-    g_autoptr(git_reference) ref = NULL;
-    if (!git_oid_is_zero(&change->to))
-        return git_reference_create_matching(&ref, repository, change->name, &change->to, 1,
-                                             &change->from, NULL);
-    int code = git_reference_lookup(&ref, repository, change->name);
-    if (code < 0)
+    g_autoptr(git_transaction) transaction = NULL;
+    int code = git_transaction_new(&transaction, repository);
+    if (code < 0 || (code = git_transaction_lock_ref(transaction, change->name)) < 0)
         return code;
-    const git_oid *actual = git_reference_target(ref);
-    return actual && git_oid_equal(actual, &change->from) ? git_reference_delete(ref)
-                                                          : GIT_EMODIFIED;
+    git_oid actual = {0};
+    code = git_reference_name_to_id(&actual, repository, change->name);
+    if (code < 0 && code != GIT_ENOTFOUND)
+        return code;
+    if (!git_oid_equal(&actual, &change->from))
+        return GIT_EMODIFIED;
+    code = git_oid_is_zero(&change->to)
+               ? git_transaction_remove(transaction, change->name)
+               : git_transaction_set_target(transaction, change->name, &change->to, NULL, NULL);
+    return code < 0 ? code : git_transaction_commit(transaction);
 }
 
 static Swap local_swap(Store *store, const GArray *changes, GError **error)

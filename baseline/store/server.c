@@ -32,10 +32,8 @@ Server *server_new(const StoreOptions *options, GError **error)
 {
     const char *url = options->address->location;
     bool is_ssh = !options->address->origin && !g_str_has_prefix(url, "git://");
-    if (is_ssh && !(git_libgit2_features() & GIT_FEATURE_SSH)) {
-        fail(error, "this build's libgit2 has no SSH. Use the store's https:// URL");
+    if (is_ssh && !libgit_check_ssh(error))
         return NULL;
-    }
     if (g_str_has_prefix(url, "https://") && !trust_authorities(options->ca_file, error))
         return NULL;
     const char *agent = g_getenv("SSH_AUTH_SOCK");
@@ -112,12 +110,12 @@ char *server_redact(const Server *server, const char *message)
     return g_strstrip(g_string_free(safe, FALSE));
 }
 
-/* libgit2 gives an HTTP status only as text. */
+/* libgit2 gives an HTTP status only as text, and 1.1 a refused token too. */
 bool server_explain(const Server *server, int code, const char *message, GError **error)
 {
     g_autofree char *cause = server_redact(server, message);
     if (code == GIT_EAUTH || strstr(message, "status code: 401") ||
-        strstr(message, "status code: 403"))
+        strstr(message, "status code: 403") || strstr(message, "requires authentication that"))
         explain_denial(server, error);
     else if (strstr(message, "status code: 404"))
         fail(error, "the server has no such repository, or hides it. Create it, or check the URL "
@@ -131,7 +129,7 @@ bool server_explain(const Server *server, int code, const char *message, GError 
     else
         return !fail(error,
                      "the transfer failed (%s). Try again, or check the URL, the network, the "
-                     "proxy and the free space for the cache",
-                     cause);
+                     "proxy and the free space for the cache%s",
+                     cause, libgit_proxy_caveat());
     return false;
 }

@@ -123,7 +123,7 @@ static int fetch(Transfer *transfer, git_remote *remote, const git_strarray *ref
     git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
     options.callbacks = *callbacks;
     options.proxy_opts.type = GIT_PROXY_AUTO;
-    options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
+    LIBGIT_STAY_ON_HOST(options);
     options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
     options.update_fetchhead = 0;
     const git_remote_head **heads = NULL;
@@ -156,7 +156,7 @@ static int push(git_remote *remote, const git_strarray *refspecs,
     git_push_options_init(&options, GIT_PUSH_OPTIONS_VERSION);
     options.callbacks = *callbacks;
     options.proxy_opts.type = GIT_PROXY_AUTO;
-    options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
+    LIBGIT_STAY_ON_HOST(options);
     return git_remote_push(remote, refspecs, &options);
 }
 

@@ -247,7 +247,14 @@ static void ssh_needs_a_known_host_and_a_key(void)
     g_autoptr(CliRun) made =
         cli_run_other("ssh-keygen -q -t ed25519 -N '' -C test -f .ssh/id_ed25519");
     assert_status(made, 0);
-    stores_refuse("not trusted.*known_hosts", "%s baseline list", with);
+    g_autoptr(CliRun) unknown = cli_run("%s baseline list", with);
+    assert_status(unknown, 2);
+    if (strstr(unknown->err, "this build's libgit2")) {
+        assert_matches(unknown->err, "(is 1\\.1, .*|has no )SSH.*https://");
+        g_test_skip("this build's libgit2 cannot be used for SSH");
+        return;
+    }
+    assert_matches(unknown->err, "not trusted.*known_hosts");
 
     g_autofree char *host_key_path = g_build_filename(gitea->folder, "host_key.pub", NULL);
     g_autofree char *host_key = files_read(host_key_path, NULL);
