@@ -8,6 +8,12 @@
 /* Doubles hold every integer up to this. */
 #define MAX_EXACT_INTEGER 0x1p53
 
+static bool is_struct(const Field *field)
+{
+    return field->type == FIELD_OBJECT || field->type == FIELD_OPTIONAL ||
+           field->type == FIELD_INLINE;
+}
+
 void fields_init(const Layout *layout, void *object)
 {
     memset(object, 0, layout->size);
@@ -18,7 +24,7 @@ void fields_init(const Layout *layout, void *object)
             MEMBER(GArray *, object, field) = g_array_new(FALSE, TRUE, sizeof(double));
         else if (field->type == FIELD_LIST)
             MEMBER(GArray *, object, field) = g_array_new(FALSE, TRUE, (guint)field->layout->size);
-        else if (field->type == FIELD_OBJECT || field->type == FIELD_INLINE)
+        else if (is_struct(field))
             fields_init(field->layout, &MEMBER(char, object, field));
     }
 }
@@ -130,6 +136,12 @@ static cJSON *list_json(const Layout *layout, const GArray *list)
     return array;
 }
 
+static cJSON *optional_json(const Layout *layout, const void *object)
+{
+    g_autoptr(cJSON) json = fields_to_json(layout, object);
+    return cJSON_IsNull(json->child) ? cJSON_CreateNull() : g_steal_pointer(&json);
+}
+
 static cJSON *field_json(const Field *field, const void *value)
 {
     const int64_t *integer = value;
@@ -159,6 +171,8 @@ static cJSON *field_json(const Field *field, const void *value)
     case FIELD_OBJECT:
     case FIELD_INLINE:
         return fields_to_json(field->layout, value);
+    case FIELD_OPTIONAL:
+        return optional_json(field->layout, value);
     case FIELD_LIST:
         return list_json(field->layout, *array);
     }
@@ -270,6 +284,8 @@ static bool read_field(const Field *field, const cJSON *json, void *value, GErro
     case FIELD_NUMBERS:
     case FIELD_LIST:
         return read_array(field, json, *(void **)value, error);
+    case FIELD_OPTIONAL:
+        return cJSON_IsNull(json) || fields_from_json(field->layout, json, value, error);
     case FIELD_OBJECT:
     case FIELD_INLINE:
         return fields_from_json(field->layout, json, value, error);

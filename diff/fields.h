@@ -23,6 +23,7 @@ typedef enum {
     FIELD_TEXTS,    /* GPtrArray of owned char * */
     FIELD_NUMBERS,  /* GArray of double */
     FIELD_OBJECT,   /* a struct in place */
+    FIELD_OPTIONAL, /* the same, but null while its first field, a text or a choice, is */
     FIELD_INLINE,   /* a struct in place, whose keys stand among those of the outer one */
     FIELD_LIST,     /* GArray of structs */
 } FieldType;

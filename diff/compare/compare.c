@@ -100,7 +100,7 @@ Comparison *compare(Sides sides, const Policy *policy)
         verdict_reach(comparison, sides, series, policy);
         explain(comparison, sides, series, labels, policy);
     }
-    RuleResult rule = {g_strdup("step_time"), comparison->gate.passed};
+    RuleResult rule = {.name = g_strdup("step_time"), .passed = comparison->gate.passed};
     g_array_append_val(comparison->gate.rules, rule);
     fields_round(&comparison_layout, comparison);
     return comparison;

@@ -4,7 +4,10 @@
 
 static const char *const verdict_names[] = {"inconclusive", "neutral", "regression_likely",
                                             "improvement_likely", NULL};
-static const char *const reason_names[] = {"", "too_noisy", "not_comparable", NULL};
+static const char *const reason_names[] = {"", "too_noisy", "not_comparable", "no_baseline", NULL};
+static const char *const rule_status_names[] = {"holds", "broken", "too_noisy", "not_judged", NULL};
+const char *const rule_action_names[] = {"fail", "warn", NULL};
+static const char *const decision_names[] = {"", "accepted", "rejected", NULL};
 static const char *const basis_names[] = {"typical", "mean", "single_sample", NULL};
 static const char *const source_names[] = {"none", "marker", "inferred", NULL};
 static const char *const run_noise_names[] = {"unknown", "repeats", NULL};
@@ -143,7 +146,31 @@ static const Layout launches_layout = LAYOUT(Launches,
 
 static const Layout rule_result_layout = LAYOUT(RuleResult,
     FIELD(RuleResult, name, TEXT),
-    FIELD(RuleResult, passed, FLAG));
+    FIELD(RuleResult, passed, FLAG),
+    FIELD_AMONG(RuleResult, status, rule_status_names),
+    FIELD_AMONG(RuleResult, action, rule_action_names),
+    FIELD(RuleResult, message, TEXT),
+    FIELD(RuleResult, unit, TEXT),
+    FIELD(RuleResult, before, NUMBER),
+    FIELD(RuleResult, after, NUMBER),
+    FIELD(RuleResult, interval, INTERVAL),
+    FIELD(RuleResult, worse_pct, NUMBER));
+
+static const Layout decision_layout = LAYOUT(Decision,
+    FIELD_AMONG(Decision, status, decision_names),
+    FIELD(Decision, reason, TEXT),
+    FIELD(Decision, decider, TEXT),
+    FIELD(Decision, decided_at, TEXT));
+
+static const Layout check_layout = LAYOUT(CheckFacts,
+    FIELD(CheckFacts, workload, TEXT),
+    FIELD(CheckFacts, head, TEXT),
+    FIELD(CheckFacts, base, TEXT),
+    FIELD(CheckFacts, pull_request, INDEX),
+    FIELD(CheckFacts, command, TEXT),
+    FIELD(CheckFacts, run_url, TEXT),
+    FIELD(CheckFacts, recorded, FLAG),
+    FIELD(CheckFacts, memo, TEXT));
 
 static const Layout gate_layout = LAYOUT(Gate,
     FIELD(Gate, threshold_pct, NUMBER),
@@ -194,7 +221,8 @@ const Layout comparison_layout = LAYOUT(Comparison,
     FIELD_OF(Comparison, launches, OBJECT, launches_layout),
     FIELD_OF(Comparison, ranks, LIST, rank_row_layout),
     FIELD(Comparison, late_rank, INDEX),
-    FIELD(Comparison, decision, TEXT));
+    FIELD_OF(Comparison, decision, OPTIONAL, decision_layout),
+    FIELD_OF(Comparison, check, OPTIONAL, check_layout));
 /* clang-format on */
 
 Comparison *comparison_new(void)
@@ -209,7 +237,7 @@ Comparison *comparison_new(void)
     comparison->communication_summary.delta = comparison->idle_summary.delta = unknown.delta;
     comparison->launches = (Launches){NAN, NAN};
     comparison->steps.before.stall_interval = comparison->steps.after.stall_interval = -1;
-    comparison->late_rank = -1;
+    comparison->late_rank = comparison->check.pull_request = -1;
     return comparison;
 }
 

@@ -19,7 +19,8 @@ typedef enum {
 typedef enum {
     REASON_NONE,
     REASON_TOO_NOISY,
-    REASON_NOT_COMPARABLE
+    REASON_NOT_COMPARABLE,
+    REASON_NO_BASELINE
 } Reason;
 typedef enum {
     BASIS_TYPICAL,
@@ -183,15 +184,61 @@ typedef struct {
     double after;
 } Launches;
 
+typedef enum {
+    RULE_HOLDS,
+    RULE_BROKEN,
+    RULE_TOO_NOISY,
+    RULE_NOT_JUDGED
+} RuleStatus;
+typedef enum {
+    ACTION_FAIL,
+    ACTION_WARN
+} RuleAction;
+
+/* The first of a gate's rules is always the step time's. Figures are NAN where there are none. */
 typedef struct {
     char *name;
-    bool passed;
+    bool passed; /* it does not fail the gate */
+    RuleStatus status;
+    RuleAction action;
+    char *message; /* what it watches, what that did, and the limit */
+    char *unit;    /* of the figures: "ms", "count", "bytes" or "percent" */
+    double before;
+    double after;
+    double interval[2]; /* of after - before */
+    double worse_pct;   /* how much worse it got, relative to before; negative if better */
 } RuleResult;
+
+typedef enum {
+    DECISION_NONE,
+    DECISION_ACCEPTED,
+    DECISION_REJECTED
+} DecisionStatus;
+
+/* A person's word, which overrides the rules. */
+typedef struct {
+    DecisionStatus status;
+    char *reason;
+    char *decider;
+    char *decided_at;
+} Decision;
+
+/* Where `stepgate check` ran. All but the workload may be NULL, or negative. */
+typedef struct {
+    char *workload; /* the baseline's name, and the key of the comment; NULL outside `check` */
+    char *head;     /* the commit under test, as its author pushed it */
+    char *base;     /* the commit that it was built on */
+    int64_t pull_request;
+    char *command; /* a shell command that repeats the comparison */
+    char *run_url;
+    bool recorded; /* the capture became the baseline */
+    char *memo;    /* JSON that the comment carries, hidden, to the next run */
+} CheckFacts;
 
 typedef struct {
     double threshold_pct;
     bool enforced; /* a failure sets the exit status */
-    bool passed;
+    bool passed;   /* by the rules, or by the decision where there is one */
     GArray *rules; /* RuleResult */
 } Gate;
 
@@ -240,8 +287,11 @@ typedef struct {
     Launches launches;
     GArray *ranks;     /* RankRow */
     int64_t late_rank; /* negative unless one rank holds up the others */
-    char *decision;    /* always null: nsys-ai's readers expect the key */
+    Decision decision;
+    CheckFacts check;
 } Comparison;
+
+extern const char *const rule_action_names[];
 
 extern const Layout comparison_layout;
 extern const Layout reported_capture_layout;
