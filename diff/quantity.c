@@ -87,6 +87,13 @@ Quantity quantity_bytes(double bytes)
     return quantity;
 }
 
+Quantity quantity_percent(double pct)
+{
+    Quantity quantity;
+    g_snprintf(quantity.text, sizeof quantity.text, "%.0f%%", pct);
+    return quantity;
+}
+
 Quantity quantity_pair(Quantity before, Quantity after)
 {
     Quantity pair = before;

@@ -12,9 +12,10 @@ Quantity quantity_time(double ms);
 Quantity quantity_time_change(double ms);
 Quantity quantity_times(double before_ms, double after_ms);
 
-/* "4", "0.25", "2.10 MB" */
+/* "4", "0.25", "2.10 MB", "60%" */
 Quantity quantity_count(double count);
 Quantity quantity_bytes(double bytes);
+Quantity quantity_percent(double pct);
 
 /* "4 -> 12", or "4" when both print alike. */
 Quantity quantity_pair(Quantity before, Quantity after);

@@ -25,7 +25,7 @@ void comparing_add_options(Comparing *comparing, GOptionContext *context)
 
 static bool resolve_policy(const Comparing *comparing, Policy *policy, GError **error)
 {
-    static const char *const on_noise_names[] = {"", "pass", "fail", NULL};
+
     static const char *const sort_names[] = {"delta", "percent", "total", NULL};
     double threshold_pct = DEFAULT_THRESHOLD_PCT;
     int64_t limit = DEFAULT_ROW_LIMIT;

@@ -99,7 +99,7 @@ static void pass_on_warning(Comparison *comparison, Sides sides, size_t index, c
     size_t to = is_baseline ? sides.baselines : sides.count;
     if (captures_warning_of(sides, 0, sides.count, warning) == sides.count) {
         if (index == 0)
-            comparison_warn(comparison, "both sides: %s", warning);
+            comparison_warn(comparison, "%s%s", sides.baselines ? "both sides: " : "", warning);
     } else if (captures_warning_of(sides, from, to, warning) == to - from) {
         if (index == from)
             comparison_warn(comparison, "%s: %s", is_baseline ? "before" : "after", warning);
@@ -156,6 +156,8 @@ bool comparability_check(Comparison *comparison, Sides sides)
         return false;
     }
     warn_of_copies(comparison, sides);
+    if (sides.baselines == 0)
+        return true;
     warn_if_different(comparison, "driver", comparison->before.driver_version,
                       comparison->after.driver_version);
     warn_if_different(comparison, "export schema", comparison->before.schema_version,

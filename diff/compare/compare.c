@@ -5,9 +5,12 @@
 #include "diff/compare/comparability.h"
 #include "diff/compare/kernel_rows.h"
 #include "diff/compare/labels.h"
+#include "diff/compare/rules.h"
 #include "diff/compare/verdict.h"
 
 #define DIFF_ID_DIGITS 16
+
+const char *const on_noise_names[] = {"", "pass", "fail", NULL};
 
 static CaptureFacts copy_facts(const CaptureFacts *facts)
 {
@@ -54,7 +57,8 @@ static char *diff_id(Sides sides, const Policy *policy)
 
 static void describe(Comparison *comparison, Sides sides, GHashTable *labels)
 {
-    comparison->before = copy_facts(&sides.digests[0]->capture);
+    if (sides.baselines > 0)
+        comparison->before = copy_facts(&sides.digests[0]->capture);
     comparison->after = copy_facts(&sides.digests[sides.baselines]->capture);
     step_definition_fill(&comparison->steps.definition, sides.digests[sides.baselines], labels);
     for (size_t i = 0; i < sides.count; i++) {
@@ -86,22 +90,49 @@ static void explain(Comparison *comparison, Sides sides, const Series *series, G
     kernel_rows_arrange(comparison->top_improvements, policy);
 }
 
-Comparison *compare(Sides sides, const Policy *policy)
+static Comparison *begin(Sides sides, const Policy *policy, GHashTable *labels)
 {
     Comparison *comparison = comparison_new();
-    g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
     comparison->diff_id = diff_id(sides, policy);
     comparison->gate.threshold_pct = policy->threshold_pct;
     comparison->gate.enforced = policy->enforced;
     describe(comparison, sides, labels);
+    return comparison;
+}
 
-    if (comparability_check(comparison, sides)) {
-        g_autofree Series *series = series_estimate(sides.digests, sides.baselines, sides.count);
-        verdict_reach(comparison, sides, series, policy);
-        explain(comparison, sides, series, labels, policy);
-    }
-    RuleResult rule = {.name = g_strdup("step_time"), .passed = comparison->gate.passed};
-    g_array_append_val(comparison->gate.rules, rule);
+/* `series` is NULL when the sides cannot be compared. */
+static Comparison *finish(Comparison *comparison, Sides sides, const Series *series,
+                          const Policy *policy)
+{
+    rules_add_step_time(comparison);
+    if (series)
+        rules_judge(comparison, sides, series, policy);
     fields_round(&comparison_layout, comparison);
     return comparison;
+}
+
+Comparison *compare(Sides sides, const Policy *policy)
+{
+    g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
+    Comparison *comparison = begin(sides, policy, labels);
+    if (!comparability_check(comparison, sides))
+        return finish(comparison, sides, NULL, policy);
+    g_autofree Series *series = series_estimate(sides.digests, sides.baselines, sides.count);
+    verdict_reach(comparison, sides, series, policy);
+    explain(comparison, sides, series, labels, policy);
+    return finish(comparison, sides, series, policy);
+}
+
+Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *advice)
+{
+    g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
+    Comparison *comparison = begin(sides, policy, labels);
+    if (!comparability_check(comparison, sides))
+        return finish(comparison, sides, NULL, policy);
+    comparison->reason = REASON_NO_BASELINE;
+    comparison->advice = g_strdup(advice);
+    comparison->comparability_confidence = 0;
+    comparison->gate.passed = policy->on_missing_baseline == ACTION_WARN;
+    g_autofree Series *series = series_estimate(sides.digests, sides.count, sides.count);
+    return finish(comparison, sides, series, policy);
 }

@@ -3,6 +3,7 @@
 #define DIFF_COMPARE_COMPARE_H
 
 #include "diff/compare/comparison.h"
+#include "diff/steps/probe.h"
 
 #define DEFAULT_THRESHOLD_PCT 5.0
 #define DEFAULT_ROW_LIMIT 15
@@ -18,15 +19,32 @@ typedef enum {
     SORT_TOTAL
 } SortOrder;
 
+extern const char *const on_noise_names[];
+
+#define STEP_TIME_RULE "step_time"
+
+/* A change breaks a rule when it is past both limits. Those that are not set are NAN. */
+typedef struct {
+    char *name;
+    Probe probe;
+    double limit_pct; /* of the baseline */
+    double limit;     /* in the metric's own unit, as the budget is */
+    double budget;    /* for the candidate alone */
+    RuleAction action;
+} Rule;
+
 typedef struct {
     double threshold_pct;
     bool enforced;
     OnNoise on_noise;
     SortOrder sort;
-    size_t limit; /* rows in each list of kernels or regions */
+    size_t limit;      /* rows in each list of kernels or regions */
+    const Rule *rules; /* the digests have readings for their probes, in this order */
+    size_t rule_count;
+    RuleAction on_missing_baseline;
 } Policy;
 
-/* Every capture of a comparison: the baselines, then the candidates. Each side has at least one. */
+/* Every capture of a comparison: the baselines, then the candidates.  */
 typedef struct {
     const Digest *const *digests;
     size_t baselines;
@@ -35,5 +53,8 @@ typedef struct {
 
 /* The digests are of one unit, as digests_new() makes them. */
 Comparison *compare(Sides sides, const Policy *policy);
+
+/* For sides that have no baseline: only budgets are judged. `advice` says why there is none. */
+Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *advice);
 
 #endif

@@ -10,6 +10,7 @@
 #include "diff/compare/series.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "diff/stats/sample.h"
 #include "diff/stats/stalls.h"
@@ -47,20 +48,26 @@ static int find_kind(const Digest *digest, int64_t signature)
     return NO_KIND;
 }
 
-static GArray *times_in(const Digest *digest, const Strata *strata, size_t stratum)
+static GArray *values_in(const Digest *digest, const size_t *stratum_of_kind, const GArray *values,
+                         size_t stratum)
 {
-    GArray *times = g_array_new(FALSE, FALSE, sizeof(double));
-    for (guint i = 0; i < digest->step_ns->len; i++)
-        if (strata->of_kind[kind_of_step(digest, i)] == stratum)
-            g_array_append_val(times, g_array_index(digest->step_ns, double, i));
-    return times;
+    GArray *chosen = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < values->len; i++)
+        if (stratum_of_kind[kind_of_step(digest, i)] == stratum)
+            g_array_append_val(chosen, g_array_index(values, double, i));
+    return chosen;
+}
+
+GArray *series_stratum(const Series *series, const GArray *values, size_t stratum)
+{
+    return values_in(series->digest, series->stratum_of_kind, values, stratum);
 }
 
 static GArray *times_of_kind(const Digest *digest, int kind)
 {
     Strata only = {{0}};
     only.of_kind[kind] = 1;
-    return times_in(digest, &only, 1);
+    return values_in(digest, only.of_kind, digest->step_ns, 1);
 }
 
 static int commonest_unmatched(const Digest *side, const Digest *other_side)
@@ -211,7 +218,7 @@ static void borrow_variance(Estimate *part, size_t steps, Estimate lender, size_
 static void estimate_stratum(Series *series, const Strata *strata, size_t stratum, double weight,
                              Parts *parts)
 {
-    g_autoptr(GArray) times = times_in(series->digest, strata, stratum);
+    g_autoptr(GArray) times = series_stratum(series, series->digest->step_ns, stratum);
     const double *values = (const double *)times->data;
     size_t steps = times->len;
     Stalls stalls = stalls_find(values, steps);
@@ -271,6 +278,9 @@ Series *series_estimate(const Digest *const *digests, size_t baselines, size_t c
         Parts parts = {0};
         series[i].digest = digests[i];
         series[i].trimming = trimming;
+        series[i].strata = strata_count;
+        memcpy(series[i].stratum_of_kind, strata[i].of_kind, sizeof strata[i].of_kind);
+        memcpy(series[i].weights, weights, sizeof shared);
         for (size_t stratum = 0; stratum < strata_count; stratum++)
             estimate_stratum(&series[i], &strata[i], stratum, weights[stratum], &parts);
         series[i].typical = estimate_mixture(parts.typical, weights, strata_count);

@@ -10,6 +10,9 @@ typedef struct {
     Estimate typical;
     Estimate mean;
     Trimming trimming;                    /* the same in all captures */
+    size_t strata; /* groups of kinds that are estimated apart */
+    size_t stratum_of_kind[DIGEST_MAX_KINDS];
+    double weights[DIGEST_MAX_KINDS];     /* by stratum */
     double typical_mix[DIGEST_MAX_KINDS]; /* what each of the digest's kinds counts for */
     double mean_mix[DIGEST_MAX_KINDS];
     double stall_ns[DIGEST_MAX_KINDS]; /* a step of this kind that takes longer is a stall */
@@ -21,6 +24,9 @@ typedef struct {
 
 /* One Series for each digest. The baselines come first, and every digest has a used step. */
 Series *series_estimate(const Digest *const *digests, size_t baselines, size_t count);
+
+/* Of `values`, a double for each used step, those of one stratum's steps. */
+GArray *series_stratum(const Series *series, const GArray *values, size_t stratum);
 
 /* The ledger of a side's typical or mean step, scaled so that its categories make up `step_ms`. */
 GArray *series_ledger(const Series *series, size_t count, bool of_mean, double step_ms);

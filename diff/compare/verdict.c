@@ -21,7 +21,7 @@ static double to_pct(double log_ratio)
     return 100 * expm1(log_ratio);
 }
 
-static bool has_interval(Sides sides)
+bool verdict_has_interval(Sides sides)
 {
     for (size_t i = 0; i < sides.count; i++)
         if (sides.digests[i]->step_ns->len < MIN_INTERVAL_STEPS)

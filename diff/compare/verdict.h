@@ -8,4 +8,7 @@
 /* Sets the step time, the stalls, the verdict, its advice, and whether the gate passed. */
 void verdict_reach(Comparison *comparison, Sides sides, const Series *series, const Policy *policy);
 
+/* Whether there are steps or captures enough for an interval. */
+bool verdict_has_interval(Sides sides);
+
 #endif

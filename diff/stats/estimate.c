@@ -144,6 +144,46 @@ Estimate estimate_change(const Estimate *before, size_t before_count, const Esti
     return estimate_margin(between) > estimate_margin(change) ? between : change;
 }
 
+Estimate estimate_side(const Estimate *captures, size_t count)
+{
+    double squares = 0;
+    Estimate side = average(captures, count, &squares);
+    double df = (double)count - 1;
+    Estimate between = {side.value, df > 0 ? squares / df / (double)count : 0, MAX(df, MIN_DF)};
+    return estimate_margin(between) > estimate_margin(side) ? between : side;
+}
+
+Estimate estimate_level(const double *values, size_t count)
+{
+    Estimate level = {sample_mean(values, count), sample_variance(values, count) / (double)count,
+                      (double)count - 1};
+    return estimate_correlated(level, sample_autocorrelation(values, count), count);
+}
+
+/* The share of values below a true quantile is binomial; two deviations of it bracket the estimate.
+ */
+Estimate estimate_quantile(const double *values, size_t count, double fraction)
+{
+    double reach = 2 * sqrt(fraction * (1 - fraction) / (double)count);
+    double low = MAX(fraction - reach, 0);
+    double high = MIN(fraction + reach, 1);
+    double slope =
+        (sample_quantile(values, count, high) - sample_quantile(values, count, low)) / (high - low);
+    Estimate quantile = {sample_quantile(values, count, fraction), pow(slope * reach / 2, 2),
+                         (double)count - 1};
+    return estimate_correlated(quantile, sample_autocorrelation(values, count), count);
+}
+
+Estimate estimate_sum(const Estimate *parts, const double *weights, size_t count)
+{
+    Estimate sum = {0};
+    for (size_t i = 0; i < count; i++) {
+        sum.value += weights[i] * parts[i].value;
+        add_variance(&sum, weights[i] * weights[i] * parts[i].variance, parts[i].df);
+    }
+    return sum;
+}
+
 double estimate_margin(Estimate estimate)
 {
     return student_quantile((1 + CONFIDENCE) / 2, estimate.df) * sqrt(estimate.variance);

@@ -39,6 +39,14 @@ Estimate estimate_mixture(const Estimate *parts, const double *weights, size_t c
 Estimate estimate_change(const Estimate *before, size_t before_count, const Estimate *after,
                          size_t after_count);
 
+/* One side's level from its captures, by the same rule. */
+Estimate estimate_side(const Estimate *captures, size_t count);
+
+/* These three are on the values' own scale, for quantities that can be zero. */
+Estimate estimate_level(const double *values, size_t count); /* the mean, correlation allowed for */
+Estimate estimate_quantile(const double *values, size_t count, double fraction);
+Estimate estimate_sum(const Estimate *parts, const double *weights, size_t count);
+
 /* Half the width of the interval at CONFIDENCE. */
 double estimate_margin(Estimate estimate);
 

@@ -18,11 +18,11 @@ typedef struct {
 typedef struct {
     const StepTable *table;
     Regions *regions;
-    GHashTable *index;     /* Tally as its own key */
-    GPtrArray *tallies;    /* in order of first use, which does not depend on hashing */
-    size_t rank;           /* of the step in hand */
-    Tally **by_operation;  /* a short cut past the index */
-    const Work *last_work; /* work is charged in several pieces, one after another */
+    GHashTable *index;    /* Tally as its own key */
+    GPtrArray *tallies;   /* in order of first use, which does not depend on hashing */
+    size_t rank;          /* of the step in hand */
+    Tally **by_operation; /* this and the next are short cuts past the index */
+
     Tally *last_region;
 } Blame;
 
@@ -67,16 +67,6 @@ static Tally *tally_of_work(Blame *blame, const Work *work)
     return blame->by_operation[work->operation];
 }
 
-static Tally *region_of_work(Blame *blame, const Work *work)
-{
-    if (work != blame->last_work) {
-        HostState host = regions_at(blame->regions, blame->rank, work->thread, work->launch_ns);
-        blame->last_region = tally_of(blame, SECTION_REGION, host.region, NAME_NONE);
-        blame->last_work = work;
-    }
-    return blame->last_region;
-}
-
 /* Boyer and Moore's vote: a region that has most of the time ends up in the lead. */
 static void vote(Tally *tally, RegionId region, double ns)
 {
@@ -87,29 +77,18 @@ static void vote(Tally *tally, RegionId region, double ns)
     }
 }
 
-static void on_work(void *context, const Work *work, Category category, int64_t ns)
+static void on_time(void *context, const Work *work, HostState host, Category category, int64_t ns)
 {
     Blame *blame = context;
-    Tally *region = region_of_work(blame, work);
-    region->sums.path_ns += (double)ns;
-    if (category == CATEGORY_LAUNCH_OVERHEAD)
-        return;
-    Tally *tally = tally_of_work(blame, work);
-    tally->sums.path_ns += (double)ns;
-    vote(tally, region->id, (double)ns);
-}
-
-static void on_idle(void *context, const Work *next, int64_t from_ns, int64_t to_ns)
-{
-    Blame *blame = context;
-    while (from_ns < to_ns) {
-        HostState host =
-            regions_at(blame->regions, blame->rank, next ? next->thread : THREAD_UNKNOWN, from_ns);
-        int64_t until_ns = MIN(host.until_ns, to_ns);
-        sums_of(blame, SECTION_REGION, host.region)->path_ns += (double)(until_ns - from_ns);
-        tally_of(blame, SECTION_IDLE, host.region, host.call)->sums.path_ns +=
-            (double)(until_ns - from_ns);
-        from_ns = until_ns;
+    if (!blame->last_region || blame->last_region->id != host.region)
+        blame->last_region = tally_of(blame, SECTION_REGION, host.region, NAME_NONE);
+    blame->last_region->sums.path_ns += (double)ns;
+    if (category == CATEGORY_IDLE) {
+        tally_of(blame, SECTION_IDLE, host.region, host.call)->sums.path_ns += (double)ns;
+    } else if (category != CATEGORY_LAUNCH_OVERHEAD) {
+        Tally *tally = tally_of_work(blame, work);
+        tally->sums.path_ns += (double)ns;
+        vote(tally, host.region, (double)ns);
     }
 }
 
@@ -188,7 +167,7 @@ static void blame_step(Blame *blame, size_t index)
     const Step *step = table_step(blame->table, index);
     const Rank *rank = table_rank(blame->table, step->rank);
     blame->rank = step->rank;
-    timeline_split(rank->timeline, index, &(TimelineVisitor){blame, on_work, on_idle});
+    regions_visit_step(blame->regions, index, on_time, blame);
 
     const RankStep *own = rank_step(rank->steps, index);
     count_work(blame, rank->steps, index, true);

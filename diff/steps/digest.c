@@ -9,6 +9,7 @@
 #include "diff/steps/blame.h"
 #include "diff/steps/facts.h"
 #include "diff/steps/fitness.h"
+#include "diff/steps/readings.h"
 
 static const Layout step_kind_layout = LAYOUT(StepKind, FIELD(StepKind, signature, INTEGER),
                                               FIELD_OF(StepKind, typical, LIST, entry_layout),
@@ -149,7 +150,7 @@ static void blame_kind(Digest *digest, const StepTable *table, Regions *regions,
     ledger_add(ledgers->mean, ledgers->typical, typical->len / mean_steps);
 }
 
-static void add_steps(Digest *digest, const StepTable *table)
+static void add_steps(Digest *digest, const StepTable *table, const GArray *probes)
 {
     add_commonest_kinds(digest, table);
     for (guint i = 0; i < table->steps->len; i++) {
@@ -164,6 +165,11 @@ static void add_steps(Digest *digest, const StepTable *table)
     g_autoptr(Regions) regions = regions_new(table);
     for (guint kind = 0; kind < digest->kinds->len; kind++)
         blame_kind(digest, table, regions, kind);
+    if (probes)
+        digest->readings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
+    for (guint i = 0; probes && i < probes->len; i++)
+        g_ptr_array_add(digest->readings,
+                        readings_take(table, regions, &g_array_index(probes, Probe, i)));
 }
 
 Digest *digest_new(const StepTable *table, const char *path, const StepOptions *options)
@@ -180,13 +186,15 @@ Digest *digest_new(const StepTable *table, const char *path, const StepOptions *
     facts_of_capture(table, path, &digest->capture);
     facts_of_kernels(table->cutter.profile, digest->kernels);
     if (digest->counts.used > 0)
-        add_steps(digest, table);
+        add_steps(digest, table, options->probes);
     fitness_judge(digest, table);
     return digest;
 }
 
 void digest_free(Digest *digest)
 {
+    if (digest)
+        g_clear_pointer(&digest->readings, g_ptr_array_unref);
     fields_free(&digest_layout, digest);
 }
 

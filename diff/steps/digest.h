@@ -67,6 +67,10 @@ typedef struct {
     GArray *step_kinds; /* double: for each of those, an index into `kinds` */
     GArray *kinds;      /* StepKind, the commonest first */
     GArray *kernels;    /* KernelFacts, by demangled name */
+
+    /* Not in the layout, so NULL in a stored Digest: for each probe, a double for each used step.
+     */
+    GPtrArray *readings;
 } Digest;
 
 extern const Layout digest_layout;

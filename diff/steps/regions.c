@@ -301,6 +301,46 @@ HostState regions_at(Regions *regions, size_t rank, uint32_t thread, int64_t tim
     return state;
 }
 
+typedef struct {
+    Regions *regions;
+    size_t rank;
+    RegionVisitor visit;
+    void *context;
+    const Work *last_work; /* work comes in several pieces, one after another */
+    HostState last_host;
+} Walk;
+
+static void on_work(void *context, const Work *work, Category category, int64_t ns)
+{
+    Walk *walk = context;
+    if (work != walk->last_work)
+        walk->last_host = regions_at(walk->regions, walk->rank, work->thread, work->launch_ns);
+    walk->last_work = work;
+    walk->visit(walk->context, work, walk->last_host, category, ns);
+}
+
+static void on_idle(void *context, const Work *next, int64_t from_ns, int64_t to_ns)
+{
+    Walk *walk = context;
+    while (from_ns < to_ns) {
+        HostState host =
+            regions_at(walk->regions, walk->rank, next ? next->thread : THREAD_UNKNOWN, from_ns);
+        int64_t until_ns = MIN(host.until_ns, to_ns);
+        walk->visit(walk->context, NULL, host, CATEGORY_IDLE, until_ns - from_ns);
+        from_ns = until_ns;
+    }
+}
+
+void regions_visit_step(Regions *regions, size_t step, RegionVisitor visit, void *context)
+{
+    Walk walk = {.regions = regions,
+                 .rank = table_step(regions->table, step)->rank,
+                 .visit = visit,
+                 .context = context};
+    timeline_split(table_rank(regions->table, walk.rank)->timeline, step,
+                   &(TimelineVisitor){&walk, on_work, on_idle});
+}
+
 const char *regions_path(const Regions *regions, RegionId region)
 {
     return region_of(regions, region)->path;

@@ -24,6 +24,13 @@ typedef struct {
 /* A thread that is in no range, as autograd's often is, works for the thread that marks steps. */
 HostState regions_at(Regions *regions, size_t rank, uint32_t thread, int64_t time_ns);
 
+/* A piece of a step's time. `work` is NULL for idle time, and else `host` is that of its launch. */
+typedef void (*RegionVisitor)(void *context, const Work *work, HostState host, Category category,
+                              int64_t ns);
+
+/* Goes through all the time of one step, on the rank that set its pace. */
+void regions_visit_step(Regions *regions, size_t step, RegionVisitor visit, void *context);
+
 /* The names from the top of the tree down, with REGION_SEPARATOR between them. */
 const char *regions_path(const Regions *regions, RegionId region);
 

@@ -17,7 +17,8 @@ typedef struct {
     const char *baseline_marker; /* NULL: the same as `marker` */
     const char *region;          /* NULL: the whole step */
     Measure measure;
-    int64_t iteration; /* the only step to use, from 0; negative: all */
+    int64_t iteration;    /* the only step to use, from 0; negative: all */
+    const GArray *probes; /* Probe, for Digest.readings; may be NULL */
 } StepOptions;
 
 typedef enum {

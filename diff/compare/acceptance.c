@@ -1,0 +1,141 @@
+/*
+ *     run 1   no label   +10%   fails    memo: shown +10%
+ *     run 2   label      +11%   passes   memo: shown +11%, accepted +10%
+ *     run 3   label      +25%   fails    memo: shown +25%, accepted +10%
+ *     run 4   re-added   +25%   passes   memo: shown +25%, accepted +25%
+ */
+#include "diff/compare/acceptance.h"
+
+#include <math.h>
+
+/* A later run may be worse by this share of the gate's limit, since no two runs are alike. */
+#define ALLOWANCE 0.5
+
+/* How far one rule was broken. */
+typedef struct {
+    char *rule;
+    double worse_pct;
+    double after;
+} Failure;
+
+typedef struct {
+    GArray *shown;    /* Failure */
+    GArray *accepted; /* Failure */
+    char *accepted_by;
+} Memo;
+
+static const Layout failure_layout =
+    LAYOUT(Failure, FIELD(Failure, rule, TEXT), FIELD(Failure, worse_pct, NUMBER),
+           FIELD(Failure, after, NUMBER));
+
+static const Layout memo_layout =
+    LAYOUT(Memo, FIELD_OF(Memo, shown, LIST, failure_layout),
+           FIELD_OF(Memo, accepted, LIST, failure_layout), FIELD(Memo, accepted_by, TEXT));
+
+static void memo_free(Memo *memo)
+{
+    fields_free(&memo_layout, memo);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Memo, memo_free)
+
+void acceptance_decide(Comparison *comparison, DecisionStatus status, const char *reason,
+                       const char *decider)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    comparison->decision = (Decision){status, g_utf8_make_valid(reason, -1),
+                                      decider ? g_utf8_make_valid(decider, -1) : NULL,
+                                      g_date_time_format(now, "%Y-%m-%dT%H:%M:%SZ")};
+    comparison->gate.passed = status == DECISION_ACCEPTED;
+}
+
+static void add_failure(GArray *failures, const char *rule, double worse_pct, double after)
+{
+    Failure failure = {g_strdup(rule), worse_pct, after};
+    g_array_append_val(failures, failure);
+}
+
+static void copy_failures(GArray *to, const GArray *from)
+{
+    for (guint i = 0; i < from->len; i++) {
+        const Failure *failure = &g_array_index(from, Failure, i);
+        add_failure(to, failure->rule, failure->worse_pct, failure->after);
+    }
+}
+
+/* With nothing before to measure from, the level itself must be no worse. */
+static bool covers(const Failure *accepted, const RuleResult *result, double allowance_pct)
+{
+    double factor = 1 + allowance_pct / 100;
+    if (g_strcmp0(accepted->rule, result->name) != 0)
+        return false;
+    if (!isnan(accepted->worse_pct) && !isnan(result->worse_pct))
+        return 100 + result->worse_pct <= (100 + accepted->worse_pct) * factor;
+    if (isnan(accepted->after) || isnan(result->after))
+        return isnan(accepted->after) && isnan(result->after);
+    return g_str_equal(result->unit, "percent") ? result->after * factor >= accepted->after
+                                                : result->after <= accepted->after * factor;
+}
+
+static const RuleResult *first_uncovered(const Comparison *comparison, const GArray *accepted)
+{
+    for (guint r = 0; r < comparison->gate.rules->len; r++) {
+        const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, r);
+        bool is_covered = result->passed;
+        for (guint a = 0; a < accepted->len && !is_covered; a++)
+            is_covered = covers(&g_array_index(accepted, Failure, a), result,
+                                ALLOWANCE * comparison->gate.threshold_pct);
+        if (!is_covered)
+            return result;
+    }
+    return NULL;
+}
+
+/* A label that came before any failure accepts the first one. */
+static void carry_acceptance(Memo *memo, const Memo *earlier, const AcceptLabel *label)
+{
+    if (earlier->accepted->len > 0 && !label->just_added_by) {
+        copy_failures(memo->accepted, earlier->accepted);
+        memo->accepted_by = g_strdup(earlier->accepted_by);
+        return;
+    }
+    copy_failures(memo->accepted, earlier->shown->len > 0 ? earlier->shown : memo->shown);
+    memo->accepted_by = g_strdup(label->just_added_by);
+}
+
+static void judge_acceptance(Comparison *comparison, const AcceptLabel *label, const Memo *memo)
+{
+    const RuleResult *uncovered = first_uncovered(comparison, memo->accepted);
+    if (uncovered) {
+        comparison_warn(comparison,
+                        "the label `%s` does not cover this push: %s is worse than what was "
+                        "accepted. To accept it too, remove the label and add it again",
+                        label->name, uncovered->name);
+        return;
+    }
+    g_autofree char *reason = g_strdup_printf("the pull request has the label `%s`", label->name);
+    acceptance_decide(comparison, DECISION_ACCEPTED, reason, memo->accepted_by);
+}
+
+void acceptance_apply_label(Comparison *comparison, const AcceptLabel *label, const char *memo)
+{
+    g_autoptr(Memo) earlier = fields_new(&memo_layout);
+    g_autoptr(Memo) own = fields_new(&memo_layout);
+    g_autoptr(cJSON) json = memo ? cJSON_Parse(memo) : NULL;
+    bool is_readable = !memo || fields_from_json(&memo_layout, json, earlier, NULL);
+    for (guint i = 0; i < comparison->gate.rules->len; i++) {
+        const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, i);
+        if (!result->passed)
+            add_failure(own->shown, result->name, result->worse_pct, result->after);
+    }
+    if (label->is_present && is_readable) {
+        carry_acceptance(own, earlier, label);
+        if (own->shown->len > 0)
+            judge_acceptance(comparison, label, own);
+    }
+
+    g_autoptr(cJSON) own_json = fields_to_json(&memo_layout, own);
+    char *text = cJSON_PrintUnformatted(own_json);
+    comparison->check.memo = g_strdup(text);
+    cJSON_free(text);
+}

@@ -1,0 +1,260 @@
+#include "diff/compare/rules.h"
+
+#include <math.h>
+
+#include "diff/compare/verdict.h"
+#include "diff/quantity.h"
+#include "diff/stats/stalls.h"
+
+#define P95 0.95
+
+/* Sums of equal counts in another order differ by this share at most. */
+#define ROUNDING 1e-9
+
+static const char *const quantity_names[] = {"ms", "count", "bytes", "percent"};
+
+QuantityKind metric_quantity(Metric metric)
+{
+    if (metric == METRIC_LAUNCHES || metric == METRIC_HOST_SYNCS)
+        return QUANTITY_COUNT;
+    if (metric == METRIC_BYTES_COPIED)
+        return QUANTITY_BYTES;
+    return metric == METRIC_OVERLAP ? QUANTITY_PERCENT : QUANTITY_MS;
+}
+
+static Quantity quantity_of(Metric metric, double value)
+{
+    static Quantity (*const formats[])(double) = {quantity_time, quantity_count, quantity_bytes,
+                                                  quantity_percent};
+    return formats[metric_quantity(metric)](value);
+}
+
+static char *subject_of(const Probe *probe)
+{
+    static const char *const subjects[] = {[METRIC_STEP_TIME] = "mean step time",
+                                           [METRIC_P95_STEP_TIME] = "p95 step time",
+                                           [METRIC_STARTUP_TIME] = "start-up time",
+                                           [METRIC_CATEGORY_TIME] = "time a step in",
+                                           [METRIC_KERNEL_TIME] = "time a step in",
+                                           [METRIC_REGION_TIME] = "time a step in",
+                                           [METRIC_OVERLAP] = "overlap",
+                                           [METRIC_LAUNCHES] = "launches a step",
+                                           [METRIC_HOST_SYNCS] = "host synchronisations a step",
+                                           [METRIC_BYTES_COPIED] = "bytes copied a step"};
+    const char *subject = subjects[probe->metric];
+    if (probe->metric == METRIC_CATEGORY_TIME)
+        return g_strdup_printf("%s %s", subject, category_names[probe->category]);
+    if (probe->pattern)
+        return g_strdup_printf("%s%s `%s`", subject, probe->metric == METRIC_LAUNCHES ? " of" : "",
+                               probe->pattern);
+    return g_strdup(subject);
+}
+
+/* The mean of each stratum less a lone spike, with the strata weighed as for the step time. */
+static Estimate estimate_per_step(const Series *series, const GArray *readings)
+{
+    Estimate parts[DIGEST_MAX_KINDS] = {{0}};
+    for (size_t stratum = 0; stratum < series->strata; stratum++) {
+        g_autoptr(GArray) values = series_stratum(series, readings, stratum);
+        Stalls spikes = stalls_find((const double *)values->data, values->len);
+        if (spikes.lone < values->len && spikes.threshold > 0)
+            g_array_remove_index(values, (guint)spikes.lone);
+        parts[stratum] = estimate_level((const double *)values->data, values->len);
+    }
+    return estimate_sum(parts, series->weights, series->strata);
+}
+
+static Estimate estimate_capture(const Series *series, Metric metric, size_t rule)
+{
+    const Digest *digest = series->digest;
+    if (metric == METRIC_STARTUP_TIME)
+        return (Estimate){digest->counts.startup_ms + digest->counts.warmup_ms, 0, 1};
+    const GArray *readings = g_ptr_array_index(digest->readings, rule);
+    if (metric == METRIC_P95_STEP_TIME)
+        return estimate_quantile((const double *)readings->data, readings->len, P95);
+    return estimate_per_step(series, readings);
+}
+
+typedef struct {
+    Estimate level;  /* of the candidates */
+    Estimate change; /* NAN without a baseline that can be read */
+    bool has_interval;
+} Finding;
+
+static Finding find(Sides sides, const Series *series, Metric metric, size_t rule)
+{
+    size_t first = 0;
+    for (size_t i = 0; i < sides.baselines; i++)
+        if (!sides.digests[i]->readings)
+            first = sides.baselines;
+    g_autofree Estimate *captures = g_new0(Estimate, sides.count);
+    for (size_t i = first; i < sides.count; i++)
+        captures[i] = estimate_capture(&series[i], metric, rule);
+
+    const Estimate *after = captures + sides.baselines;
+    size_t candidates = sides.count - sides.baselines;
+    Finding finding = {
+        estimate_side(after, candidates), {.value = NAN}, verdict_has_interval(sides)};
+    if (first < sides.baselines)
+        finding.change = estimate_change(captures, sides.baselines, after, candidates);
+    if (metric == METRIC_STARTUP_TIME)
+        finding.has_interval = sides.count > 2;
+    return finding;
+}
+
+/* An excess that its margin could explain is not proven. */
+static RuleStatus status_of(bool is_past_limit, double excess, Estimate estimate, bool has_interval)
+{
+    if (!is_past_limit)
+        return RULE_HOLDS;
+    return !has_interval || excess > estimate_margin(estimate) ? RULE_BROKEN : RULE_TOO_NOISY;
+}
+
+static bool limits_change(const Rule *rule)
+{
+    return !isnan(rule->limit_pct) || !isnan(rule->limit);
+}
+
+/* A comparison with a limit that is NAN, and so not set, is false. */
+static RuleStatus judge_change(const Rule *rule, const Finding *finding, double sign)
+{
+    double before = finding->level.value - finding->change.value;
+    double worse = sign * finding->change.value;
+    double slack = ROUNDING * fabs(before);
+    bool is_within = worse <= slack || worse <= rule->limit + slack ||
+                     worse <= rule->limit_pct / 100 * before + slack;
+    return status_of(!is_within, worse, finding->change, finding->has_interval);
+}
+
+static RuleStatus judge(const Rule *rule, const Finding *finding, bool has_baseline)
+{
+    double sign = metric_rises_when_worse(rule->probe.metric) ? 1 : -1;
+    double over = sign * (finding->level.value - rule->budget);
+    RuleStatus budget =
+        status_of(over > ROUNDING * rule->budget, over, finding->level, finding->has_interval);
+    if (budget == RULE_BROKEN || !limits_change(rule))
+        return budget;
+    if (isnan(finding->change.value))
+        return has_baseline || isnan(rule->budget) ? RULE_NOT_JUDGED : budget;
+    RuleStatus change = judge_change(rule, finding, sign);
+    return change == RULE_HOLDS ? budget : change;
+}
+
+static void append_limits(GString *text, const Rule *rule)
+{
+    Metric metric = rule->probe.metric;
+    const char *sign = metric_rises_when_worse(metric) ? "+" : "-";
+    if (limits_change(rule))
+        g_string_append(text, "; limit ");
+    if (!isnan(rule->limit_pct))
+        g_string_append_printf(text, "%s%g%%%s", sign, rule->limit_pct,
+                               isnan(rule->limit) ? "" : " and ");
+    if (!isnan(rule->limit) && metric == METRIC_OVERLAP)
+        g_string_append_printf(text, "-%g points", rule->limit);
+    else if (!isnan(rule->limit))
+        g_string_append_printf(text, "+%s", quantity_of(metric, rule->limit).text);
+    if (!isnan(rule->budget))
+        g_string_append_printf(text, "; budget at %s %s",
+                               metric_rises_when_worse(metric) ? "most" : "least",
+                               quantity_of(metric, rule->budget).text);
+}
+
+static char *describe(const Rule *rule, const RuleResult *result, bool has_baseline)
+{
+    Metric metric = rule->probe.metric;
+    g_autofree char *subject = subject_of(&rule->probe);
+    GString *text = g_string_new(subject);
+    Quantity after = quantity_of(metric, result->after);
+    g_string_append_printf(text, ": %s",
+                           isnan(result->before)
+                               ? after.text
+                               : quantity_pair(quantity_of(metric, result->before), after).text);
+    if (result->before > 0 && metric != METRIC_OVERLAP)
+        g_string_append_printf(text, " (%+.1f%%)", result->worse_pct);
+    append_limits(text, rule);
+    if (result->status == RULE_NOT_JUDGED && has_baseline)
+        g_string_append(text, "; the baseline's snapshot was pruned, so rebase on a newer commit");
+    return g_string_free(text, FALSE);
+}
+
+static RuleResult result_of(const Rule *rule, const Finding *finding, bool has_baseline,
+                            OnNoise on_noise)
+{
+    Metric metric = rule->probe.metric;
+    double change = finding->change.value;
+    double margin =
+        finding->has_interval && !isnan(change) ? estimate_margin(finding->change) : NAN;
+    RuleResult result = {
+        .name = g_strdup(rule->name),
+        .status = judge(rule, finding, has_baseline),
+        .action = rule->action,
+        .unit = g_strdup(quantity_names[metric_quantity(metric)]),
+        .before = finding->level.value - change,
+        .after = finding->level.value,
+        .interval = {change - margin, change + margin},
+    };
+    double sign = metric_rises_when_worse(metric) ? 1 : -1;
+    result.worse_pct = result.before > ROUNDING ? sign * 100 * change / result.before : NAN;
+    result.passed = rule->action == ACTION_WARN || result.status == RULE_HOLDS ||
+                    (result.status == RULE_TOO_NOISY && on_noise != ON_NOISE_FAIL) ||
+                    (result.status == RULE_NOT_JUDGED && !has_baseline);
+    result.message = describe(rule, &result, has_baseline);
+    return result;
+}
+
+/* A mistyped or outdated glob would otherwise be a rule that cannot fail. */
+static void warn_if_blind(Comparison *comparison, const Rule *rule, const RuleResult *result)
+{
+    if (rule->probe.pattern && result->after == 0 && limits_change(rule))
+        comparison_warn(comparison, "rule %s: `%s` matches nothing in the candidate's steps",
+                        rule->name, rule->probe.pattern);
+}
+
+void rules_judge(Comparison *comparison, Sides sides, const Series *series, const Policy *policy)
+{
+    for (size_t i = sides.baselines; i < sides.count && policy->rule_count > 0; i++) {
+        if (!sides.digests[i]->readings) {
+            comparison_warn(comparison, "rules cannot be judged on a candidate that was pruned");
+            comparison->gate.passed = false;
+            return;
+        }
+    }
+    for (size_t i = 0; i < policy->rule_count; i++) {
+        const Rule *rule = &policy->rules[i];
+        Finding finding = find(sides, series, rule->probe.metric, i);
+        RuleResult result = result_of(rule, &finding, sides.baselines > 0, policy->on_noise);
+        warn_if_blind(comparison, rule, &result);
+        comparison->gate.passed = comparison->gate.passed && result.passed;
+        g_array_append_val(comparison->gate.rules, result);
+    }
+}
+
+static RuleStatus step_time_status(const Comparison *comparison)
+{
+    if (comparison->verdict != VERDICT_INCONCLUSIVE)
+        return comparison->verdict == VERDICT_REGRESSION ? RULE_BROKEN : RULE_HOLDS;
+    return comparison->reason == REASON_TOO_NOISY ? RULE_TOO_NOISY : RULE_NOT_JUDGED;
+}
+
+void rules_add_step_time(Comparison *comparison)
+{
+    const Change *change = &comparison->step_time.chosen;
+    double before_ms = change->delta.before_ms;
+    RuleResult result = {
+        .name = g_strdup(STEP_TIME_RULE),
+        .passed = comparison->gate.passed,
+        .status = step_time_status(comparison),
+        .unit = g_strdup(quantity_names[QUANTITY_MS]),
+        .before = before_ms,
+        .after = change->delta.after_ms,
+        .interval = {before_ms * change->interval_pct[0] / 100,
+                     before_ms * change->interval_pct[1] / 100},
+        .worse_pct = change->delta.delta_pct,
+    };
+    result.message = result.status == RULE_NOT_JUDGED
+                         ? g_strdup(comparison->advice)
+                         : g_strdup_printf("step time: %s (%+.1f%%); limit +%g%%",
+                                           quantity_times(result.before, result.after).text,
+                                           result.worse_pct, comparison->gate.threshold_pct);
+    g_array_append_val(comparison->gate.rules, result);
+}

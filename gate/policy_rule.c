@@ -1,0 +1,156 @@
+#include "gate/policy_rule.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "diff/compare/rules.h"
+#include "gate/options.h"
+
+const char *const policy_rule_keys[] = {"kernel",
+                                        "region",
+                                        "category",
+                                        "metric",
+                                        "max-increase",
+                                        "min-increase",
+                                        "max-decrease",
+                                        "min-decrease",
+                                        "max",
+                                        "min",
+                                        "action",
+                                        "workload",
+                                        NULL};
+
+static const char *const metric_names[] = {
+    "step-time", "p95-step-time", "startup-time", "exposed-communication",
+    "overlap",   "launches",      "host-syncs",   "bytes-copied",
+    NULL};
+static const Metric metrics[] = {METRIC_STEP_TIME,     METRIC_P95_STEP_TIME, METRIC_STARTUP_TIME,
+                                 METRIC_CATEGORY_TIME, METRIC_OVERLAP,       METRIC_LAUNCHES,
+                                 METRIC_HOST_SYNCS,    METRIC_BYTES_COPIED};
+
+static const struct {
+    QuantityKind kind;
+    const char *name;
+    double size;
+} units[] = {
+    {QUANTITY_MS, "ns", 1e-6},       {QUANTITY_MS, "us", 1e-3},
+    {QUANTITY_MS, "\u00b5s", 1e-3},  {QUANTITY_MS, "\u03bcs", 1e-3},
+    {QUANTITY_MS, "ms", 1},          {QUANTITY_MS, "s", 1e3},
+    {QUANTITY_COUNT, "", 1},         {QUANTITY_BYTES, "b", 1},
+    {QUANTITY_BYTES, "", 1},         {QUANTITY_BYTES, "kb", 1e3},
+    {QUANTITY_BYTES, "mb", 1e6},     {QUANTITY_BYTES, "gb", 1e9},
+    {QUANTITY_BYTES, "kib", 0x1p10}, {QUANTITY_BYTES, "mib", 0x1p20},
+    {QUANTITY_BYTES, "gib", 0x1p30}, {QUANTITY_PERCENT, "", 1},
+    {QUANTITY_PERCENT, "points", 1}, {QUANTITY_PERCENT, "%", 1},
+};
+
+typedef struct {
+    const PolicySection *section;
+    int *line;
+    GError **error;
+} Reading;
+
+/* NULL when the key is absent. Errors from here on are of that key's line. */
+static const char *value_of(const Reading *reading, const char *key)
+{
+    const IniLine *line = policy_section_find(reading->section, key);
+    *reading->line = line ? line->number : reading->section->line;
+    return line ? line->value : NULL;
+}
+
+/* People write launch_overhead, as JSON does, or launch-overhead, as keys do. */
+static bool read_choice(const Reading *reading, const char *key, const char *const *names,
+                        char joiner, int *choice)
+{
+    g_autofree char *text = g_strdup(value_of(reading, key));
+    return !text ||
+           option_choice(key, g_strdelimit(text, "-_ ", joiner), names, choice, reading->error);
+}
+
+static bool read_probe(const Reading *reading, Probe *probe)
+{
+    int metric = -1;
+    int category = -1;
+    if (!read_choice(reading, "metric", metric_names, '-', &metric) ||
+        !read_choice(reading, "category", category_names, '_', &category))
+        return false;
+    const char *kernel = value_of(reading, "kernel");
+    const char *region = value_of(reading, "region");
+    bool counts_kernels = kernel && metric >= 0 && metrics[metric] == METRIC_LAUNCHES;
+    if ((metric >= 0) + (category >= 0) + (kernel != NULL) + (region != NULL) - counts_kernels != 1)
+        return fail(reading->error,
+                    "a rule watches one thing. Give one of kernel, region, category or metric");
+
+    probe->pattern = g_strdup(kernel ? kernel : region);
+    probe->category = category >= 0 ? (Category)category : CATEGORY_COMMUNICATION;
+    if (metric >= 0)
+        probe->metric = metrics[metric];
+    else if (category >= 0)
+        probe->metric = METRIC_CATEGORY_TIME;
+    else
+        probe->metric = kernel ? METRIC_KERNEL_TIME : METRIC_REGION_TIME;
+    return true;
+}
+
+/* `relative` takes a percentage of the baseline, and is NULL where there can be none. */
+static bool read_amount(const Reading *reading, const char *key, QuantityKind kind,
+                        double *absolute, double *relative)
+{
+    static const char *const examples[] = {"50us or 2ms", "3", "64kB or 2MiB", "5"};
+    const char *text = value_of(reading, key);
+    if (!text)
+        return true;
+    char *end = NULL;
+    double number = g_ascii_strtod(text, &end);
+    const char *unit = end + strspn(end, " \t");
+    bool is_number = end > text && isfinite(number) && number >= 0;
+    if (is_number && relative && g_str_equal(unit, "%")) {
+        *relative = number;
+        return true;
+    }
+    for (size_t i = 0; is_number && i < G_N_ELEMENTS(units); i++) {
+        if (units[i].kind == kind &&
+            (g_ascii_strcasecmp(unit, units[i].name) == 0 || (number == 0 && !*unit))) {
+            *absolute = fmax(*absolute, number * units[i].size);
+            return true;
+        }
+    }
+    return fail(reading->error, "%s takes an amount such as %s%s, not '%s'", key, examples[kind],
+                relative ? ", or a percentage such as 10%" : "", text);
+}
+
+static bool read_limits(const Reading *reading, Rule *rule)
+{
+    static const char *const keys[2][3] = {{"max-decrease", "min-decrease", "min"},
+                                           {"max-increase", "min-increase", "max"}};
+    bool rises = metric_rises_when_worse(rule->probe.metric);
+    const char *const *own = keys[rises];
+    for (size_t i = 0; i < G_N_ELEMENTS(keys[0]); i++)
+        if (value_of(reading, keys[!rises][i]))
+            return fail(reading->error, "this gets worse by %s, so %s does not apply. Use %s",
+                        rises ? "rising" : "falling", keys[!rises][i], own[i]);
+    QuantityKind kind = metric_quantity(rule->probe.metric);
+    if (!value_of(reading, own[0]) && (value_of(reading, own[1]) || !value_of(reading, own[2])))
+        return fail(reading->error,
+                    "the rule has no limit on change. Give %s, or only a budget with %s", own[0],
+                    own[2]);
+    return read_amount(reading, own[0], kind, &rule->limit, &rule->limit_pct) &&
+           read_amount(reading, own[1], kind, &rule->limit, NULL) &&
+           read_amount(reading, own[2], kind, &rule->budget, NULL);
+}
+
+bool policy_rule_read(const PolicySection *section, Rule *rule, int *line, GError **error)
+{
+    Reading reading = {section, line, error};
+    int action = ACTION_FAIL;
+    *line = section->line;
+    *rule = (Rule){.name = g_strdup(section->name), .limit_pct = NAN, .limit = NAN, .budget = NAN};
+    if (g_str_equal(section->name, STEP_TIME_RULE))
+        return fail(error, "the name " STEP_TIME_RULE
+                           " is that of the threshold's own rule. Choose another");
+    if (!read_probe(&reading, &rule->probe) || !read_limits(&reading, rule) ||
+        !read_choice(&reading, "action", rule_action_names, '-', &action))
+        return false;
+    rule->action = (RuleAction)action;
+    return true;
+}
