@@ -1,0 +1,81 @@
+name: stepgate
+description: Gate a pull request on the step time of an Nsight Systems capture
+branding:
+  icon: activity
+  color: green
+
+inputs:
+  captures:
+    description: >-
+      The capture: a .sqlite export, a .nsys-rep, or a folder with one for each rank. Several, one
+      to a line or as a glob, are repeats.
+  workload:
+    description: Names the baseline and the comment, and a section of the policy file.
+  gate:
+    description: The limit on step time in percent. It overrides the policy file's, which is 5 by default.
+  store:
+    description: Where baselines are kept, as a git URL or a path. By default, in this repository.
+  token:
+    description: Reads and comments on the pull request, and reaches a store on this forge.
+    default: ${{ github.token }}
+  store-token:
+    description: A token for a store that `token` cannot reach.
+  comment:
+    description: Whether to post the comment and the commit status.
+    default: "true"
+  output:
+    description: Also write the report as markdown to this file.
+  working-directory:
+    description: The folder that paths start from, and that holds stepgate.ini.
+    default: .
+  extra-args:
+    description: More options for `stepgate check`, split as a shell would but with no expansion.
+  archive:
+    description: The URL or path of a .tar.gz that holds bin/stepgate, to use in place of a build.
+  archive-sha256:
+    description: That archive's SHA-256. It is required with `archive`.
+  after:
+    description: nsys-ai's name for `captures`.
+  before:
+    description: A capture to compare with, in place of the base commit's. Nothing is recorded then.
+  against:
+    description: The same as `before`; it may be `baseline:NAME`.
+
+outputs:
+  verdict:
+    description: regression_likely, improvement_likely, neutral or inconclusive. Empty after an error.
+    value: ${{ steps.check.outputs.verdict }}
+  reason:
+    description: For inconclusive, one of too_noisy, not_comparable and no_baseline.
+    value: ${{ steps.check.outputs.reason }}
+  passed:
+    description: Whether the gate passed, as true or false.
+    value: ${{ steps.check.outputs.passed }}
+  delta-pct:
+    description: The change in step time, in percent.
+    value: ${{ steps.check.outputs.delta-pct }}
+  diff-json:
+    description: The path of this run's JSON report.
+    value: ${{ steps.check.outputs.diff-json }}
+
+runs:
+  using: composite
+  steps:
+    - id: check
+      shell: bash
+      working-directory: ${{ inputs.working-directory }}
+      env:
+        STEPGATE_ACTION_PATH: ${{ github.action_path }}
+        GITHUB_TOKEN: ${{ inputs.token }}
+        INPUT_CAPTURES: ${{ inputs.captures || inputs.after }}
+        INPUT_AGAINST: ${{ inputs.against || inputs.before }}
+        INPUT_WORKLOAD: ${{ inputs.workload }}
+        INPUT_GATE: ${{ inputs.gate }}
+        INPUT_STORE: ${{ inputs.store }}
+        INPUT_STORE_TOKEN: ${{ inputs.store-token }}
+        INPUT_COMMENT: ${{ inputs.comment }}
+        INPUT_OUTPUT: ${{ inputs.output }}
+        INPUT_EXTRA_ARGS: ${{ inputs.extra-args }}
+        INPUT_ARCHIVE: ${{ inputs.archive }}
+        INPUT_ARCHIVE_SHA256: ${{ inputs.archive-sha256 }}
+      run: bash "$STEPGATE_ACTION_PATH/ci/action/run"

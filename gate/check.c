@@ -1,0 +1,227 @@
+#include "gate/check.h"
+
+#include <stdio.h>
+
+#include "ci/environment.h"
+#include "ci/render/text.h"
+#include "ci/runner.h"
+#include "gate/options.h"
+
+static void check_clear(Check *check)
+{
+    comparing_clear(&check->comparing);
+    forge_access_clear(&check->access);
+    g_strfreev(check->captures);
+    g_strfreev(check->against);
+    g_free(check->base);
+    g_free(check->on_missing_baseline);
+    g_free(check->keep_snapshots);
+    g_free(check->accept_label);
+    forge_free(check->forge);
+    checkout_free(check->checkout);
+    ci_job_free(check->job);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
+
+void check_warn(const char *what, const GError *cause)
+{
+    g_autofree char *message = text_safe(cause->message);
+    fprintf(stderr, "stepgate: warning: %s: %s\n", what, message);
+}
+
+static bool parse(Check *check, char **arguments, GError **error)
+{
+    const GOptionEntry entries[] = {
+        OPTION("base", 0, &check->base, "COMMIT", "What the change was built on (CI's, else HEAD)"),
+        OPTION_REPEATABLE("against", &check->against, "CAPTURE", "Compare with this, not with the base's record"),
+        OPTION_FLAG("record", &check->record, "Record a baseline, as on the default branch"),
+        OPTION_FLAG("no-record", &check->no_record, "Do not record, even on the default branch"),
+        OPTION_FLAG("no-comment", &check->no_comment, "Post no comment and no commit status"),
+        OPTION("on-missing-baseline", 0, &check->on_missing_baseline, "warn|fail", "With nothing to compare with (warn)"),
+        OPTION("keep-snapshots", 0, &check->keep_snapshots, "N", "How many to keep when recording (" G_STRINGIFY(DEFAULT_KEEP_SNAPSHOTS) ")"),
+        OPTION("accept-label", 0, &check->accept_label, "NAME", "The label that accepts (" DEFAULT_ACCEPT_LABEL ")"),
+        {0},
+    };
+    g_autoptr(GOptionContext) context = options_new(
+        "check", "CAPTURE...",
+        "The whole CI step. On the default branch it records the baseline. Elsewhere it compares with\n"
+        "the commit that the change was built on, comments, and exits 1 if the gate fails.\n"
+        "Several captures are repeats; ranks go in a folder.");
+    g_option_context_add_main_entries(context, entries, NULL);
+    comparing_add_options(&check->comparing, context);
+    forge_access_add_options(&check->access, context);
+    check->captures = options_parse(context, arguments, error);
+    return check->captures && (check->captures[0] || fail(error, "check takes at least one CAPTURE"));
+}
+
+static bool settle_recording(Check *check, GError **error)
+{
+    const CiJob *job = check->job;
+    if (check->record && (check->no_record || check->against))
+        return fail(error, "--record does not go with --no-record or --against. Leave one out");
+    if (check->record && (job->pull_request >= 0 || job->trigger == TRIGGER_MERGE_QUEUE))
+        return fail(error, "a pull request never moves a baseline. Leave out --record");
+    bool is_default_branch = job->trigger == TRIGGER_BRANCH && job->pull_request < 0 && job->branch &&
+                             g_strcmp0(job->branch, job->default_branch) == 0;
+    check->record = check->record || (is_default_branch && !check->no_record && !check->against);
+    return true;
+}
+
+static bool open_surroundings(Check *check, GError **error)
+{
+    check->job = forge_access_job(&check->access, error);
+    if (!check->job || !settle_recording(check, error))
+        return false;
+    if (check->job->forge != FORGE_NONE && !(check->forge = forge_access_open(check->job, error)))
+        return false;
+    check->checkout = checkout_open(".");
+    if (!check->job->commit)
+        check->job->commit = checkout_commit(check->checkout, "HEAD", NULL);
+    if (!check->job->head)
+        check->job->head = g_strdup(check->job->commit);
+    check->lineage = (Lineage){check->job, check->checkout, check->forge};
+
+    char **store = &check->comparing.captures.store.location;
+    if (!*store && !environment_first("STEPGATE_STORE", NULL))
+        *store = check->job->remote_url ? g_strdup(check->job->remote_url) : checkout_remote(check->checkout);
+    return true;
+}
+
+static bool find_base(Check *check, GError **error)
+{
+    if (check->base) {
+        g_autofree char *typed = g_steal_pointer(&check->base);
+        check->base = checkout_commit(check->checkout, typed, error);
+        return check->base != NULL;
+    }
+    if (!check->record)
+        return lineage_base(&check->lineage, &check->base, error);
+    return !check->job->commit || lineage_parent(&check->lineage, check->job->commit, &check->base, error);
+}
+
+/* What is already on the default branch is judged by its own policy. */
+static bool load_policies(Check *check, GError **error)
+{
+    PolicyUse *use = &check->comparing.policy_use;
+    if (!policy_use_load(use, error))
+        return false;
+    g_autofree char *path = lineage_repository_path(&check->lineage, use->path);
+    if (check->base && path && !check->record) {
+        PolicyFile *base = NULL;
+        if (!lineage_policy(&check->lineage, check->base, path, &base, error))
+            return false;
+        policy_use_set_base(use, base);
+    }
+    policy_use_fill(use, "on-missing-baseline", "--on-missing-baseline", &check->on_missing_baseline);
+    policy_use_fill(use, "keep-snapshots", "--keep-snapshots", &check->keep_snapshots);
+    policy_use_fill(use, "accept-label", "--accept-label", &check->accept_label);
+    return true;
+}
+
+static bool resolve(Check *check, char *const *paths, GError **error)
+{
+    Comparing *comparing = &check->comparing;
+    int on_missing = ACTION_WARN;
+    check->keep = DEFAULT_KEEP_SNAPSHOTS;
+    if (!comparing_resolve(comparing, paths, error) ||
+        !option_choice("--on-missing-baseline", check->on_missing_baseline, rule_action_names, &on_missing, error) ||
+        !option_integer("--keep-snapshots", check->keep_snapshots, 1, &check->keep, error))
+        return false;
+    const char *old_name = policy_use_renamed_from(&comparing->policy_use);
+    if (old_name)
+        g_ptr_array_add(comparing->policy_use.notes,
+                        g_strdup_printf("the base commit's workload `%s` is gone, so `%s` may not pass for lack of a "
+                                        "baseline. To rename a workload, accept this once",
+                                        old_name, comparing->policy_use.workload));
+    comparing->policy.enforced = !check->record;
+    comparing->policy.refuses_copies = true;
+    comparing->policy.on_missing_baseline = old_name ? ACTION_FAIL : (RuleAction)on_missing;
+    comparing->may_follow_renamed_marker = true;
+    comparing->captures.lookup = (Lookup){.may_be_absent = !check->against,
+                                          .look_further = check->forge ? lineage_ancestors : NULL,
+                                          .context = &check->lineage};
+    return true;
+}
+
+/* The baselines, then the candidates. With no base, the nearest record at or before this commit. */
+static GStrv list_paths(const Check *check, size_t *baselines)
+{
+    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
+    const char *commit = check->base ? check->base : check->job->commit;
+    g_autofree char *reference = g_strconcat(REFERENCE_PREFIX, check->comparing.policy_use.workload,
+                                             commit ? "@" : "", commit, NULL);
+    *baselines = check->against ? g_strv_length(check->against) : 1;
+    for (size_t i = 0; i < *baselines; i++)
+        g_strv_builder_add(paths, check->against ? check->against[i] : reference);
+    for (size_t i = 0; check->captures[i]; i++)
+        g_strv_builder_add(paths, check->captures[i]);
+    return g_strv_builder_end(paths);
+}
+
+static void describe(const Check *check, Comparison *comparison)
+{
+    CheckFacts *facts = &comparison->check;
+    facts->workload = g_strdup(check->comparing.policy_use.workload);
+    facts->head = g_strdup(check->job->head);
+    facts->base = g_strdup(check->base);
+    facts->run_url = g_strdup(check->job->run_url);
+    facts->command = check_command(check, comparison);
+    /* A merge queue's commit gets a status, but the pull request's comment is not its to change. */
+    facts->pull_request = check->job->trigger == TRIGGER_MERGE_QUEUE ? -1 : check->job->pull_request;
+}
+
+static ExitStatus publish(Check *check, Comparison *comparison, bool may_post, GError **error)
+{
+    describe(check, comparison);
+    const Comparison *only = comparison;
+    if (may_post && !check->no_comment)
+        check_post(check, comparison);
+    ExitStatus status = comparing_report(&check->comparing, comparison, error);
+    if (status != EXIT_ERROR && !runner_publish(&only, 1, output_json_path(&check->comparing.output), error))
+        return EXIT_ERROR;
+    return status;
+}
+
+/*
+ * The default branch is recorded whatever the verdict: what was merged is the level that later
+ * changes start from. Only a capture that is unfit, or a copy of the last one, is not.
+ */
+static ExitStatus record(Check *check, char *const *paths, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    check->comparing.captures.lookup.store_mode = STORE_CREATE;
+    g_autoptr(Comparison) comparison = comparing_compare(&check->comparing, paths, 1, &cause);
+    if (comparison && check->comparing.is_unfit) {
+        comparison->gate.enforced = true;
+        return publish(check, comparison, false, error);
+    }
+    if (!check_record(check, error))
+        return EXIT_ERROR;
+    if (!comparison) {
+        fail(error, "the capture was recorded, but not compared: %s", cause->message);
+        return EXIT_ERROR;
+    }
+    comparison->check.recorded = true;
+    return publish(check, comparison, false, error);
+}
+
+ExitStatus command_check(char **arguments, GError **error)
+{
+    g_auto(Check) check = {0};
+    if (!parse(&check, arguments, error) || !open_surroundings(&check, error) || !find_base(&check, error) ||
+        !load_policies(&check, error))
+        return EXIT_ERROR;
+    size_t baselines = 0;
+    g_auto(GStrv) paths = list_paths(&check, &baselines);
+    if (!resolve(&check, paths, error))
+        return EXIT_ERROR;
+    if (check.record)
+        return record(&check, paths, error);
+
+    g_autoptr(Comparison) comparison = comparing_compare(&check.comparing, paths, baselines, error);
+    if (!comparison)
+        return EXIT_ERROR;
+    bool may_post = check_apply_label(&check, comparison);
+    return publish(&check, comparison, may_post, error);
+}

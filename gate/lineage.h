@@ -1,0 +1,32 @@
+/* What a change was built on, by the checkout or, where a shallow one cannot say, by the forge. */
+#ifndef GATE_LINEAGE_H
+#define GATE_LINEAGE_H
+
+#include "baseline/checkout.h"
+#include "ci/job.h"
+#include "gate/policy_file.h"
+
+/* All borrowed. The checkout and the forge may each be NULL. */
+typedef struct {
+    const CiJob *job;
+    const Checkout *checkout;
+    Forge *forge;
+} Lineage;
+
+/* The commit that the job's change was built on. *base is NULL when nothing says. */
+bool lineage_base(const Lineage *lineage, char **base, GError **error);
+
+/* *parent is NULL for a first commit, and when nothing says. */
+bool lineage_parent(const Lineage *lineage, const char *commit, char **parent, GError **error);
+
+/* A FurtherLook, whose context is a Lineage that has a forge. */
+GArray *lineage_ancestors(const void *lineage, const char *commit, GHashTable *recorded, GError **error);
+
+/* The path within the repository, or NULL for a file outside it. */
+char *lineage_repository_path(const Lineage *lineage, const char *path);
+
+/* *policy is NULL if the commit has no such file. A commit that cannot be read is an error. */
+bool lineage_policy(const Lineage *lineage, const char *commit, const char *repository_path,
+                    PolicyFile **policy, GError **error);
+
+#endif

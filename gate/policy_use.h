@@ -1,0 +1,38 @@
+/* Fills in, from the policy file, what the options leave open. */
+#ifndef GATE_POLICY_USE_H
+#define GATE_POLICY_USE_H
+
+#include "gate/policy_file.h"
+
+typedef struct {
+    /* As typed. */
+    char *path;
+    char *workload;
+
+    /* Once loaded. Either may be NULL, for a commit with no policy. */
+    PolicyFile *own;
+    PolicyFile *base; /* of the commit that a change was built on */
+    bool has_base;    /* then `base` judges the change, so that it cannot loosen its own gate */
+
+    GPtrArray *notes; /* for the report */
+} PolicyUse;
+
+void policy_use_add_options(PolicyUse *use, GOptionContext *context);
+
+/* Reads the policy here, and settles the workload's name. */
+bool policy_use_load(PolicyUse *use, GError **error);
+
+/* Takes over `base`. */
+void policy_use_set_base(PolicyUse *use, PolicyFile *base);
+
+const PolicyFile *policy_use_judge(const PolicyUse *use);
+
+/* Sets *option if it was not given; if it was, and differs from the policy, notes that. */
+void policy_use_fill(PolicyUse *use, const char *key, const char *option_name, char **option);
+
+/* A workload of the base's policy that this one may be, under a new name; else NULL. */
+const char *policy_use_renamed_from(const PolicyUse *use);
+
+void policy_use_clear(PolicyUse *use);
+
+#endif
