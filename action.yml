@@ -34,6 +34,8 @@ inputs:
     description: The URL or path of a .tar.gz that holds bin/stepgate, to use in place of a build.
   archive-sha256:
     description: That archive's SHA-256. It is required with `archive`.
+  report:
+    description: In place of `captures`, a saved JSON report to post, as a workflow_run job does for forks.
   after:
     description: nsys-ai's name for `captures`.
   before:
@@ -69,6 +71,7 @@ runs:
         GITHUB_TOKEN: ${{ inputs.token }}
         INPUT_CAPTURES: ${{ inputs.captures || inputs.after }}
         INPUT_AGAINST: ${{ inputs.against || inputs.before }}
+        INPUT_REPORT: ${{ inputs.report }}
         INPUT_WORKLOAD: ${{ inputs.workload }}
         INPUT_GATE: ${{ inputs.gate }}
         INPUT_STORE: ${{ inputs.store }}
