@@ -23,7 +23,7 @@ typedef struct {
     char *run_url;
     char *actor;
     char *default_branch;
-    char *branch;         /* of TRIGGER_BRANCH */
+    char *branch;         /* of TRIGGER_BRANCH; of TRIGGER_FOLLOWER, the other run's */
     int64_t pull_request; /* in a merge queue, the one that the entry is for; else negative */
     char *commit;         /* that is checked out; it may be a merge that the forge made */
     char *head;           /* the author's commit, which takes the status */
@@ -32,6 +32,9 @@ typedef struct {
     bool is_base_exact; /* else it may lag, and a merge's first parent is to be trusted over it */
     char *added_label;  /* when adding this label started the run */
 } CiJob;
+
+/* Tells by the end of the URL: /api/v1 is Gitea's and /api/v4 is GitLab's. */
+ForgeKind ci_job_forge_at(const char *api_url);
 
 /* From the environment and the event's payload. It fails only on a payload that cannot be read. */
 CiJob *ci_job_detect(GError **error);

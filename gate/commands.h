@@ -17,5 +17,7 @@ ExitStatus command_diff(char **arguments, GError **error);
 ExitStatus command_inspect(char **arguments, GError **error);
 ExitStatus command_pack(char **arguments, GError **error);
 ExitStatus command_baseline(char **arguments, GError **error);
+ExitStatus command_report(char **arguments, GError **error);
+ExitStatus command_comment(char **arguments, GError **error);
 
 #endif

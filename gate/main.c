@@ -17,6 +17,8 @@ static const struct {
     {"inspect", command_inspect, "show the steps, kernels, regions and ranks of one capture"},
     {"pack", command_pack, "write a capture as a small snapshot, without its environment"},
     {"baseline", command_baseline, "tag, compare with and look after the baselines of a store"},
+    {"report", command_report, "render a saved comparison in any format"},
+    {"comment", command_comment, "post saved comparisons on their pull request"},
 };
 
 static void print_usage(FILE *stream)

@@ -18,6 +18,21 @@ void output_add_options(Output *output, GOptionContext *context)
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
+void output_add_comparison_options(Output *output, GOptionContext *context)
+{
+    const GOptionEntry entries[] = {
+        OPTION("format", 0, &output->format, "FORMAT",
+               "terminal (the default), markdown, json or junit"),
+        OPTION("output", 'o', &output->path, "FILE", "Write the report to FILE"),
+        OPTION("markdown-out", 0, &output->markdown_path, "FILE", "Write it as markdown too"),
+        OPTION("json-out", 0, &output->json_path, "FILE", "Write it as JSON too"),
+        OPTION("junit-out", 0, &output->junit_path, "FILE", "Write it as JUnit XML too"),
+        {0},
+    };
+    output->is_of_comparison = true;
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
 static bool is_same_file(const char *a, const char *b)
 {
     struct stat first;
@@ -26,18 +41,47 @@ static bool is_same_file(const char *a, const char *b)
            first.st_ino == second.st_ino;
 }
 
+/* Neither need exist yet. */
+static bool is_same_path(const char *a, const char *b)
+{
+    g_autofree char *first = g_canonicalize_filename(a, NULL);
+    g_autofree char *second = g_canonicalize_filename(b, NULL);
+    return g_str_equal(first, second);
+}
+
+static bool check_paths(const Output *output, char *const *inputs, GError **error)
+{
+    static const char *const options[] = {"-o", "--markdown-out", "--json-out", "--junit-out"};
+    const char *paths[] = {output->path, output->markdown_path, output->json_path,
+                           output->junit_path};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
+        if (!paths[i])
+            continue;
+        if (g_str_equal(paths[i], "-"))
+            return fail(error, "%s takes a file. Use --format for standard output", options[i]);
+        for (char *const *input = inputs; *input; input++)
+            if (is_same_file(paths[i], *input))
+                return fail(error, "%s: %s would overwrite this input. Name another file", paths[i],
+                            options[i]);
+        for (size_t earlier = 0; earlier < i; earlier++)
+            if (paths[earlier] && is_same_path(paths[earlier], paths[i]))
+                return fail(error, "%s: %s and %s both name this file. Give each its own", paths[i],
+                            options[earlier], options[i]);
+    }
+    return true;
+}
+
 bool output_resolve(Output *output, char *const *inputs, GError **error)
 {
-    static const char *const formats[] = {"terminal", "markdown", "json", NULL};
+    const char *const formats[] = {"terminal", "markdown", "json",
+                                   output->is_of_comparison ? "junit" : NULL, NULL};
     int format = FORMAT_TERMINAL;
     if (!option_choice("--format", output->format, formats, &format, error))
         return false;
     if (g_strcmp0(output->path, "-") == 0)
         g_clear_pointer(&output->path, g_free);
-    for (; output->path && *inputs; inputs++)
-        if (is_same_file(output->path, *inputs))
-            return fail(error, "%s: -o would overwrite this input. Name another file",
-                        output->path);
+    if (!check_paths(output, inputs, error))
+        return false;
 
     const char *no_colour = g_getenv("NO_COLOR");
     output->style.format = (Format)format;
@@ -92,8 +136,30 @@ bool output_report(const Output *output, const cJSON *json, const Document *docu
     return output_write(output, report, error);
 }
 
+bool output_comparison(const Output *output, const Comparison *comparison, GError **error)
+{
+    const Output targets[] = {
+        *output,
+        {.path = output->markdown_path, .style = {FORMAT_MARKDOWN}},
+        {.path = output->json_path, .style = {FORMAT_JSON}},
+        {.path = output->junit_path, .style = {FORMAT_JUNIT}},
+    };
+    /* One that cannot be written does not cost the user the others. */
+    bool written = true;
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
+        if (i > 0 && !targets[i].path)
+            continue;
+        g_autofree char *report = report_comparison(comparison, targets[i].style);
+        written = output_write(&targets[i], report, written ? error : NULL) && written;
+    }
+    return written;
+}
+
 void output_clear(Output *output)
 {
     g_free(output->format);
     g_free(output->path);
+    g_free(output->markdown_path);
+    g_free(output->json_path);
+    g_free(output->junit_path);
 }

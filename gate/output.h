@@ -8,9 +8,16 @@ typedef struct {
     char *format;
     char *path;
     Style style; /* once resolved */
+    bool is_of_comparison;
+    char *markdown_path; /* a comparison is written to each of these too, where it is not NULL */
+    char *json_path;
+    char *junit_path;
 } Output;
 
 void output_add_options(Output *output, GOptionContext *context);
+
+/* In place of that, for a command that compares: JUnit too, and several formats at once. */
+void output_add_comparison_options(Output *output, GOptionContext *context);
 
 /* `inputs` are the command's operands, which -o must not overwrite. */
 bool output_resolve(Output *output, char *const *inputs, GError **error);
@@ -23,6 +30,8 @@ bool output_write_bytes(const Output *output, const char *what, GBytes *bytes, G
 /* Writes whichever of the two the format calls for. */
 bool output_report(const Output *output, const cJSON *json, const Document *document,
                    GError **error);
+/* Writes the main report and the files of --markdown-out, --json-out and --junit-out. */
+bool output_comparison(const Output *output, const Comparison *comparison, GError **error);
 
 void output_clear(Output *output);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Output, output_clear)

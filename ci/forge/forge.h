@@ -28,9 +28,13 @@ Forge *forge_new(const ForgeSettings *settings, GError **error);
 void forge_free(Forge *forge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Forge, forge_free)
 
+/* Whole, and in lower case. `text` may be NULL. */
+bool forge_is_commit_id(const char *text);
+
 /* As it stands now, which an event's payload may not. */
 typedef struct {
-    char *head; /* its newest commit */
+    char *head;        /* its newest commit */
+    char *head_branch; /* may be NULL */
     char *base_branch;
     GPtrArray *labels; /* char * */
 } PullRequest;

@@ -1,91 +1,47 @@
 #include "ci/render/comparison_document.h"
 
 #include <inttypes.h>
-#include <math.h>
 
 #include "ci/render/comparison_tables.h"
+#include "ci/render/headline.h"
 #include "ci/render/phrases.h"
 #include "ci/render/plot.h"
 #include "diff/quantity.h"
-#include "diff/stats/estimate.h"
 
-#define MUCH_UNOWNED_PCT 25.0
-
-/* Rounding first keeps -0.04 from printing as -0.0. */
-static double tenths(double pct)
-{
-    return round(pct * 10) / 10 + 0.0;
-}
-
-static char *interval_phrase(const Change *change)
-{
-    if (isnan(change->interval_pct[0]))
-        return g_strdup("single sample");
-    return g_strdup_printf("%.0f%% interval %+.1f to %+.1f", 100 * CONFIDENCE,
-                           tenths(change->interval_pct[0]), tenths(change->interval_pct[1]));
-}
-
-static const char *subject_of(const Comparison *comparison)
-{
-    if (comparison->step_time.basis == BASIS_MEAN)
-        return "mean step time";
-    if (comparison->steps.definition.region)
-        return "region time";
-    return comparison->steps.definition.source == SOURCE_NONE ? "run time" : "step time";
-}
-
-static void add_verdict(Document *document, const Comparison *comparison)
-{
-    static const struct {
-        const char *title;
-        Tone tone;
-    } verdicts[] = {[VERDICT_INCONCLUSIVE] = {"Too noisy", TONE_DOUBTFUL},
-                    [VERDICT_NEUTRAL] = {"Within limit", TONE_GOOD},
-                    [VERDICT_REGRESSION] = {"Slower", TONE_BAD},
-                    [VERDICT_IMPROVEMENT] = {"Faster", TONE_GOOD}};
-    const Change *change = &comparison->step_time.chosen;
-    g_autofree char *interval = interval_phrase(change);
-    document_headline(document, verdicts[comparison->verdict].tone,
-                      verdicts[comparison->verdict].title, "%s %+.1f%% (%s, %s; limit %g%%)",
-                      subject_of(comparison), tenths(change->delta.delta_pct),
-                      quantity_times(change->delta.before_ms, change->delta.after_ms).text,
-                      interval, comparison->gate.threshold_pct);
-
-    bool is_proven =
-        comparison->verdict == VERDICT_REGRESSION || comparison->verdict == VERDICT_IMPROVEMENT;
-    if (comparison->advice)
-        document_headline(document, TONE_PLAIN,
-                          comparison->gate.passed ? "Passes for now" : "Fails for now", "%s",
-                          comparison->advice);
-    document_headline(document, TONE_PLAIN, is_proven ? "Cause" : "Largest change", "%s",
-                      comparison->cause ? comparison->cause : "nothing moved by 1% of a step");
-    double unowned_pct = comparison->steps.after.counts.unowned_pct;
-    if (unowned_pct >= MUCH_UNOWNED_PCT)
-        document_headline(
-            document, TONE_DOUBTFUL, "Not compared",
-            "%.0f%% of the GPU work is outside the steps; `stepgate inspect` lists other markers",
-            unowned_pct);
-}
+#define KERNELS_IN_VIEW 5
 
 static void add_records(Document *document, const GArray *records)
 {
     for (guint i = 0; i < records->len; i++) {
         const UsedRecord *record = &g_array_index(records, UsedRecord, i);
-        g_autoptr(GString) text = g_string_new(record->name);
+        g_autoptr(GString) text = g_string_new(phrase_name(record->name));
         if (record->commit)
             g_string_append_printf(text, " at %.10s", record->commit);
-        if (record->distance > 0)
+        if (record->distance > 0 && record->wanted_commit)
             g_string_append_printf(text, ", %" PRId64 " commit%s before %.10s", record->distance,
                                    record->distance == 1 ? "" : "s", record->wanted_commit);
+        if (record->tagged_at)
+            g_string_append_printf(text, ", tagged %.10s", record->tagged_at);
         document_headline(document, TONE_PLAIN, record->is_candidate ? "Candidate" : "Baseline",
-                          "%s, tagged %.10s%s", text->str, record->tagged_at,
+                          "%s%s", text->str,
                           record->pruned ? "; pruned, so its summary was compared" : "");
     }
+}
+
+static void add_plot(Document *document, const Steps *steps)
+{
+    if (steps->before.times_ms->len > 1 && steps->after.times_ms->len > 1)
+        plot_add(
+            document,
+            (PlotSeries[]){{"before", steps->before.times_ms}, {"after", steps->after.times_ms}},
+            2);
 }
 
 static void add_side(Document *document, const char *title, const CaptureFacts *capture,
                      const SideSteps *steps)
 {
+    if (!capture->path)
+        return;
     g_autofree char *hardware = phrase_hardware(capture);
     g_autofree char *counts = phrase_step_counts(&steps->counts);
     g_autofree char *repeats = steps->captures > 1
@@ -96,8 +52,8 @@ static void add_side(Document *document, const char *title, const CaptureFacts *
 
 static void add_estimate(Document *document, const char *title, const Change *change)
 {
-    g_autofree char *interval = interval_phrase(change);
-    document_fact(document, title, "%+.1f%% (%s, %s)", tenths(change->delta.delta_pct),
+    g_autofree char *interval = phrase_interval(change);
+    document_fact(document, title, "%+.1f%% (%s, %s)", phrase_tenths(change->delta.delta_pct),
                   quantity_times(change->delta.before_ms, change->delta.after_ms).text, interval);
 }
 
@@ -117,30 +73,77 @@ static void add_method(Document *document, const Comparison *comparison)
             : "run-to-run noise is unknown; several captures a side (--against) measure it");
 }
 
-Document *comparison_document(const Comparison *comparison)
+static void add_facts(Document *document, const Comparison *comparison)
 {
-    const Steps *steps = &comparison->steps;
-    Document *document = document_new();
-    bool is_comparable = comparison->reason != REASON_NOT_COMPARABLE;
-    if (is_comparable) {
-        add_verdict(document, comparison);
-        add_records(document, comparison->records);
-        if (steps->before.times_ms->len > 1 && steps->after.times_ms->len > 1)
-            plot_add(document,
-                     (PlotSeries[]){{"before", steps->before.times_ms},
-                                    {"after", steps->after.times_ms}},
-                     2);
-        comparison_tables_add(document, comparison);
+    if (phrase_has_figures(comparison))
         add_method(document, comparison);
-    } else {
-        document_headline(document, TONE_BAD, "Not comparable", "no verdict on speed can be given");
-        document_headline(document, TONE_PLAIN, "Cause", "%s", comparison->advice);
-        add_records(document, comparison->records);
-    }
-    add_side(document, "Before", &comparison->before, &steps->before);
-    add_side(document, "After", &comparison->after, &steps->after);
+    if (comparison->reason != REASON_NO_BASELINE)
+        add_side(document, "Before", &comparison->before, &comparison->steps.before);
+    add_side(document, "After", &comparison->after, &comparison->steps.after);
+}
+
+static void add_warnings(Document *document, const Comparison *comparison)
+{
     for (guint i = 0; i < comparison->warnings->len; i++)
         document_fact(document, "Warning", "%s",
                       (const char *)g_ptr_array_index(comparison->warnings, i));
+}
+
+Document *comparison_document(const Comparison *comparison)
+{
+    Document *document = document_new();
+    headline_add(document, comparison);
+    add_records(document, comparison->records);
+    if (phrase_has_figures(comparison)) {
+        add_plot(document, &comparison->steps);
+        comparison_tables_add_categories(document, comparison);
+        comparison_tables_add_kernels(document, comparison, DIRECTION_WORSE);
+        comparison_tables_add_kernels(document, comparison, DIRECTION_BETTER);
+        comparison_tables_add_details(document, comparison);
+    }
+    comparison_tables_add_rules(document, comparison);
+    add_facts(document, comparison);
+    add_warnings(document, comparison);
+    return document;
+}
+
+/* A run in which nothing happened gets no table in view. */
+static void add_folded_tables(Document *document, Document *folded, const Comparison *comparison)
+{
+    bool is_faster = comparison->verdict == VERDICT_IMPROVEMENT;
+    bool is_news = comparison->verdict != VERDICT_NEUTRAL || !comparison->gate.passed;
+    Document *view = is_news ? document : folded;
+    add_plot(folded, &comparison->steps);
+    Block *kernels = comparison_tables_add_kernels(view, comparison,
+                                                   is_faster ? DIRECTION_BETTER : DIRECTION_WORSE);
+    if (is_news)
+        document_continue_table(folded, kernels, KERNELS_IN_VIEW);
+    comparison_tables_add_categories(view, comparison);
+    comparison_tables_add_kernels(folded, comparison,
+                                  is_faster ? DIRECTION_WORSE : DIRECTION_BETTER);
+    comparison_tables_add_details(folded, comparison);
+}
+
+/* Warnings stay in view: one of them says that the pull request changes the policy. */
+Document *comparison_document_folded(const Comparison *comparison)
+{
+    const CheckFacts *check = &comparison->check;
+    Document *document = document_new();
+    Document *folded = document_new();
+    headline_add(document, comparison);
+    add_records(document, comparison->records);
+    add_warnings(document, comparison);
+    if (phrase_has_figures(comparison))
+        add_folded_tables(document, folded, comparison);
+    comparison_tables_add_rules(folded, comparison);
+    add_facts(folded, comparison);
+    if (check->head)
+        document_fact(folded, "Commit", "%.10s%s%.10s", check->head,
+                      check->base ? ", built on " : "", check->base ? check->base : "");
+    document_fold(document, "Details", folded);
+    if (check->command)
+        document_command(document, "To reproduce", check->command);
+    if (check->run_url)
+        document_link(document, "The run that measured this", check->run_url);
     return document;
 }

@@ -7,4 +7,7 @@
 
 Document *comparison_document(const Comparison *comparison);
 
+/* The same for a page that people scroll past: a few rows in view, and the rest folded. */
+Document *comparison_document_folded(const Comparison *comparison);
+
 #endif

@@ -16,6 +16,7 @@
 
 #define MAX_IDLE_ROWS 5
 #define MAX_RANK_ROWS 16
+#define MAX_SHOWN_DEPTH 16
 
 static bool has_moved(const Comparison *comparison, double delta_ms)
 {
@@ -44,7 +45,7 @@ static void add_calls(Block *table, const Row *row)
         quantity_pair(quantity_count(row->before.calls), quantity_count(row->after.calls)).text);
 }
 
-static void add_categories(Document *document, const Comparison *comparison)
+void comparison_tables_add_categories(Document *document, const Comparison *comparison)
 {
     Block *table = document_table(document, "nffc", "Per step|before|after|change");
     for (guint i = 0; comparison->after.gpus > 0 && i < comparison->category_attribution->len;
@@ -57,10 +58,14 @@ static void add_categories(Document *document, const Comparison *comparison)
     }
 }
 
-static void add_kernels(Document *document, const Comparison *comparison, const GArray *rows,
-                        const char *headings)
+Block *comparison_tables_add_kernels(Document *document, const Comparison *comparison,
+                                     Direction direction)
 {
-    Block *table = document_table(document, "nct", headings);
+    bool is_slower = direction == DIRECTION_WORSE;
+    const GArray *rows = is_slower ? comparison->top_regressions : comparison->top_improvements;
+    Block *table = document_table(document, "nct",
+                                  is_slower ? "Slower kernel|a step|what changed"
+                                            : "Faster kernel|a step|what changed");
     for (guint i = 0; i < rows->len; i++) {
         const KernelRow *row = &g_array_index(rows, KernelRow, i);
         if (!has_moved(comparison, row->step_delta_ms))
@@ -70,32 +75,37 @@ static void add_kernels(Document *document, const Comparison *comparison, const 
         block_add(table, quantity_time_change(row->step_delta_ms).text);
         block_add(table, changes);
     }
+    return table;
 }
 
 /* A row is shown if it, or one below it in the tree, is worth showing. */
-static bool is_region_shown(const Comparison *comparison, guint index)
+static bool *find_shown_regions(const Comparison *comparison)
 {
     const RegionRow *rows = (const RegionRow *)comparison->regions->data;
     double step_ms = comparison->step_time.chosen.delta.before_ms;
-
-    guint i = index;
-    do {
+    bool *shown = g_new(bool, comparison->regions->len);
+    /* Going backwards, the first row shallower than the last one shown is that one's parent. */
+    int64_t shown_depth = INT64_MIN;
+    for (guint i = comparison->regions->len; i-- > 0;) {
         bool is_large =
             rows[i].depth <= 1 && rows[i].delta.after_ms >= SHOWN_REGION_SHARE * step_ms;
-        if (is_large || has_moved(comparison, rows[i].delta.delta_ms))
-            return true;
-    } while (++i < comparison->regions->len && rows[i].depth > rows[index].depth);
-    return false;
+        shown[i] = is_large || has_moved(comparison, rows[i].delta.delta_ms) ||
+                   rows[i].depth < shown_depth;
+        shown_depth = shown[i] ? rows[i].depth : shown_depth;
+    }
+    return shown;
 }
 
 static void add_regions(Document *document, const Comparison *comparison)
 {
     Block *table = document_table(document, "nffcc", "NVTX region|before|after|change|its own");
+    g_autofree bool *shown = find_shown_regions(comparison);
     for (guint i = 0; i < comparison->regions->len; i++) {
         const RegionRow *row = &g_array_index(comparison->regions, RegionRow, i);
-        if (!is_region_shown(comparison, i))
+        if (!shown[i])
             continue;
-        block_printf(table, "%*s%s", 2 * (int)row->depth, "", row->name);
+        block_printf(table, "%*s%s", 2 * (int)CLAMP(row->depth, 0, MAX_SHOWN_DEPTH), "",
+                     phrase_name(row->name));
         add_times(table, row->delta.before_ms, row->delta.after_ms);
         block_add(table, quantity_time_change(row->own_delta_ms).text);
     }
@@ -190,13 +200,21 @@ static void add_ranks(Document *document, const Comparison *comparison)
                       comparison->ranks->len);
 }
 
-void comparison_tables_add(Document *document, const Comparison *comparison)
+void comparison_tables_add_rules(Document *document, const Comparison *comparison)
 {
-    add_categories(document, comparison);
-    add_kernels(document, comparison, comparison->top_regressions,
-                "Slower kernel|a step|what changed");
-    add_kernels(document, comparison, comparison->top_improvements,
-                "Faster kernel|a step|what changed");
+    Block *table = document_table(document, "nft", "Rule|status|what it found");
+    for (guint i = 1; i < comparison->gate.rules->len; i++) {
+        const RuleResult *rule = &g_array_index(comparison->gate.rules, RuleResult, i);
+        if (!rule->passed || rule->status == RULE_BROKEN || rule->status == RULE_TOO_NOISY)
+            continue;
+        block_add(table, rule->name);
+        block_add(table, phrase_rule_status(rule));
+        block_add(table, rule->message);
+    }
+}
+
+void comparison_tables_add_details(Document *document, const Comparison *comparison)
+{
     add_regions(document, comparison);
     add_idle(document, comparison);
     add_syncs(document, comparison);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "ci/render/text.h"
+
 static void block_free(gpointer data)
 {
     Block *block = data;
@@ -25,13 +27,19 @@ static Block *add_block(Document *document, BlockKind kind, const char *title)
     return block;
 }
 
+G_GNUC_PRINTF(1, 0) static char *format_text(const char *format, va_list arguments)
+{
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    return text_clip(text, DOCUMENT_MAX_TEXT_BYTES);
+}
+
 void document_headline(Document *document, Tone tone, const char *title, const char *format, ...)
 {
     Block *block = add_block(document, BLOCK_HEADLINE, title);
     block->tone = tone;
     va_list arguments;
     va_start(arguments, format);
-    block->text = g_strdup_vprintf(format, arguments);
+    block->text = format_text(format, arguments);
     va_end(arguments);
 }
 
@@ -39,7 +47,7 @@ void document_fact(Document *document, const char *title, const char *format, ..
 {
     va_list arguments;
     va_start(arguments, format);
-    add_block(document, BLOCK_FACT, title)->text = g_strdup_vprintf(format, arguments);
+    add_block(document, BLOCK_FACT, title)->text = format_text(format, arguments);
     va_end(arguments);
 }
 
@@ -58,16 +66,52 @@ Block *document_table(Document *document, const char *columns, const char *headi
     return table;
 }
 
+void document_continue_table(Document *document, Block *table, size_t rows)
+{
+    Block *rest = add_block(document, BLOCK_TABLE, NULL);
+    size_t kept = MIN((rows + 1) * block_columns(table), table->cells->len);
+    rest->columns = table->columns;
+    for (guint i = 0; i < table->cells->len; i++)
+        if (i < block_columns(table) || i >= kept)
+            block_add(rest, g_ptr_array_index(table->cells, i));
+    g_ptr_array_set_size(table->cells, (gint)kept);
+}
+
+void document_fold(Document *document, const char *title, Document *content)
+{
+    bool is_empty = true;
+    for (guint i = 0; i < content->len; i++)
+        is_empty = is_empty && block_is_empty_table(g_ptr_array_index(content, i));
+    if (is_empty) {
+        g_ptr_array_unref(content);
+        return;
+    }
+    add_block(document, BLOCK_FOLD, title);
+    g_ptr_array_extend_and_steal(document, content);
+    add_block(document, BLOCK_FOLD_END, NULL);
+}
+
+void document_command(Document *document, const char *title, const char *command)
+{
+    add_block(document, BLOCK_COMMAND, title)->text = text_clip(command, DOCUMENT_MAX_TEXT_BYTES);
+}
+
+void document_link(Document *document, const char *title, const char *url)
+{
+    if (text_is_web_url(url))
+        add_block(document, BLOCK_LINK, title)->text = g_strdup(url);
+}
+
 void block_add(Block *block, const char *text)
 {
-    g_ptr_array_add(block->cells, g_strdup(text ? text : ""));
+    g_ptr_array_add(block->cells, text_clip(text ? text : "", DOCUMENT_MAX_TEXT_BYTES));
 }
 
 void block_printf(Block *block, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    g_ptr_array_add(block->cells, g_strdup_vprintf(format, arguments));
+    g_ptr_array_add(block->cells, format_text(format, arguments));
     va_end(arguments);
 }
 

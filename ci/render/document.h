@@ -8,6 +8,9 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* A longer line or cell is cut. Titles and headings are ours, and never users' text. */
+#define DOCUMENT_MAX_TEXT_BYTES 4096
+
 typedef enum {
     TONE_PLAIN,
     TONE_GOOD,
@@ -20,6 +23,11 @@ typedef enum {
     BLOCK_FACT,     /* the same, quieter, and aligned with its neighbours */
     BLOCK_PLOT,     /* `cells` are lines to show as they are */
     BLOCK_TABLE,
+    /* Only markdown shows the rest. */
+    BLOCK_FOLD, /* hides the blocks up to BLOCK_FOLD_END behind its title */
+    BLOCK_FOLD_END,
+    BLOCK_COMMAND,
+    BLOCK_LINK,
 } BlockKind;
 
 /* The letters of Block.columns. */
@@ -52,6 +60,16 @@ Block *document_plot(Document *document);
 
 /* `headings` has a | between each two. A table that gets no rows is not shown. */
 Block *document_table(Document *document, const char *columns, const char *headings);
+
+/* Moves all but the first `rows` of a table to a new one with the same headings. */
+void document_continue_table(Document *document, Block *table, size_t rows);
+
+/* Takes `content`, and adds nothing if that is empty. */
+void document_fold(Document *document, const char *title, Document *content);
+void document_command(Document *document, const char *title, const char *command);
+
+/* Adds nothing unless `url` is a plain web address. */
+void document_link(Document *document, const char *title, const char *url);
 
 /* Adds the next cell of a table, or line of a plot. */
 void block_add(Block *block, const char *text);

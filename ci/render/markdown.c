@@ -2,100 +2,67 @@
 
 #include <string.h>
 
+#include "ci/render/markdown_text.h"
 #include "ci/render/text.h"
 
-/* A code span is the one place where forges leave text alone: no mention, link, HTML or emoji. */
-static void append_code(GString *out, const char *text, size_t length, bool in_table)
+/* Texts are halved down to this before the last row of each table has to go. */
+#define MIN_TEXT_BYTES 16
+
+typedef struct {
+    size_t rows; /* of each table; lines with the same title count as the rows of one */
+    size_t text_bytes;
+    size_t bytes; /* rendering gives up past this */
+} Limits;
+
+typedef struct {
+    GString *out;
+    Limits limits;
+    GHashTable *title_counts;
+    const Block *previous;
+    size_t lines_left_out;
+} Page;
+
+static bool is_full(const Page *page)
 {
-    g_autoptr(GString) code = g_string_new_len(text, (gssize)length);
-    size_t longest_run = 0;
-    for (const char *at = code->str; (at = strchr(at, '`')); at += strspn(at, "`"))
-        longest_run = MAX(longest_run, strspn(at, "`"));
-    if (in_table) {
-        /* A backslash of the name's own would cancel the one that keeps the pipe in its cell. */
-        g_string_replace(code, "\\|", "\\ |", 0);
-        g_string_replace(code, "|", "\\|", 0);
-    }
-    g_autofree char *fence = g_strnfill(longest_run + 1, '`');
-    const char *padding = longest_run > 0 ? " " : "";
-    g_string_append_printf(out, "%s%s%s%s%s", fence, padding, code->str, padding, fence);
+    return page->out->len > page->limits.bytes;
 }
 
-/* Punctuation inside a word can make a link, a reference or emphasis; a decimal point cannot. */
-static bool is_plain_word(const char *word, size_t length)
-{
-    for (size_t i = 0; i < length; i++) {
-        bool is_decimal = word[i] == '.' && i + 1 < length && g_ascii_isdigit(word[i + 1]);
-        if (!g_ascii_isalnum(word[i]) && !is_decimal && !strchr("+-%',", word[i]))
-            return false;
-    }
-    return true;
-}
-
-static const char *append_word(GString *out, const char *text, bool in_table)
-{
-    size_t opening = strspn(text, "(\"");
-    g_string_append_len(out, text, (gssize)opening);
-    text += opening;
-    const char *closing_tick = *text == '`' ? strchr(text + 1, '`') : NULL;
-    if (closing_tick && closing_tick > text + 1 && strchr(" .,;:)", closing_tick[1])) {
-        append_code(out, text + 1, (size_t)(closing_tick - text - 1), in_table);
-        return closing_tick + 1;
-    }
-    size_t whole = strcspn(text, " ");
-    size_t length = whole;
-    while (length > 0 && strchr(".,;:?)\"", text[length - 1]))
-        length--;
-    if (length == 2 && strncmp(text, "->", 2) == 0)
-        g_string_append(out, "\u2192");
-    else if (is_plain_word(text, length))
-        g_string_append_len(out, text, (gssize)length);
-    else
-        append_code(out, text, length, in_table);
-    g_string_append_len(out, text + length, (gssize)(whole - length));
-    return text + whole;
-}
-
-/* Sentences mix our words with users' names, so every word that is not plain becomes code. */
-static void append_sentence(GString *out, const char *sentence, bool in_table)
-{
-    g_autofree char *safe = text_safe(sentence);
-    for (const char *at = safe; *at;) {
-        if (*at == ' ')
-            g_string_append_c(out, *at++);
-        else
-            at = append_word(out, at, in_table);
-    }
-}
-
-static void append_name(GString *out, const char *name)
-{
-    g_autofree char *safe = text_safe(name);
-    size_t depth = strspn(safe, " ");
-    for (size_t i = 0; i < depth; i++)
-        g_string_append(out, "&ensp;");
-    if (safe[depth])
-        append_code(out, safe + depth, strlen(safe + depth), true);
-}
-
-static void append_table(GString *out, const Block *table)
+static void append_row(Page *page, const Block *table, size_t row)
 {
     size_t count = block_columns(table);
-    for (guint i = 0; i < table->cells->len; i++) {
-        const char *cell = g_ptr_array_index(table->cells, i);
-        g_string_append(out, "| ");
-        if (i >= count && table->columns[i % count] == COLUMN_NAME)
-            append_name(out, cell);
+    for (size_t c = 0; c < count; c++) {
+        const char *whole = g_ptr_array_index(table->cells, row * count + c);
+        g_autofree char *cell = text_clip(whole, row > 0 ? page->limits.text_bytes : SIZE_MAX);
+        g_string_append(page->out, "| ");
+        if (row > 0 && table->columns[c] == COLUMN_NAME)
+            markdown_append_name(page->out, cell);
         else
-            append_sentence(out, cell, true);
-        g_string_append(out, (i + 1) % count ? " " : " |\n");
-        for (size_t c = 0; i + 1 == count && c < count; c++) {
-            bool is_figure =
-                table->columns[c] == COLUMN_FIGURE || table->columns[c] == COLUMN_CHANGE;
-            g_string_append_printf(out, "|---%s%s", is_figure ? ":" : "",
-                                   c + 1 == count ? "|\n" : "");
-        }
+            markdown_append_sentence(page->out, cell, true);
+        g_string_append_c(page->out, ' ');
     }
+    g_string_append(page->out, "|\n");
+}
+
+static void append_left_out(Page *page, size_t count, const char *what)
+{
+    if (count > 0)
+        g_string_append_printf(page->out,
+                               "\n_%zu more %s%s left out to fit; the JSON report has all._\n",
+                               count, what, count == 1 ? " is" : "s are");
+}
+
+static void append_table(Page *page, const Block *table)
+{
+    size_t rows = table->cells->len / block_columns(table) - 1;
+    size_t shown = MIN(rows, page->limits.rows);
+    append_row(page, table, 0);
+    for (const char *column = table->columns; *column; column++)
+        g_string_append(page->out,
+                        *column == COLUMN_FIGURE || *column == COLUMN_CHANGE ? "|---:" : "|---");
+    g_string_append(page->out, "|\n");
+    for (size_t row = 1; row <= shown && !is_full(page); row++)
+        append_row(page, table, row);
+    append_left_out(page, rows - shown, "row");
 }
 
 static void append_plot(GString *out, const Block *plot)
@@ -106,30 +73,106 @@ static void append_plot(GString *out, const Block *plot)
     g_string_append(out, "```\n");
 }
 
+static void append_line(Page *page, const Block *line)
+{
+    g_autofree char *text = text_clip(line->text, page->limits.text_bytes);
+    if (page->previous)
+        g_string_append_printf(page->out, "%s**%s:** ", line->kind == BLOCK_FACT ? "- " : "",
+                               line->title);
+    else
+        g_string_append_printf(page->out, "### %s: ", line->title);
+    markdown_append_sentence(page->out, text, false);
+    g_string_append_c(page->out, '\n');
+}
+
+static void append_block(Page *page, const Block *block)
+{
+    GString *out = page->out;
+    g_autofree char *command = NULL;
+    switch (block->kind) {
+    case BLOCK_HEADLINE:
+    case BLOCK_FACT:
+        append_line(page, block);
+        break;
+    case BLOCK_PLOT:
+        append_plot(out, block);
+        break;
+    case BLOCK_TABLE:
+        append_table(page, block);
+        break;
+    case BLOCK_FOLD:
+        g_string_append_printf(out, "<details><summary>%s</summary>\n", block->title);
+        break;
+    case BLOCK_FOLD_END:
+        g_string_append(out, "</details>\n");
+        break;
+    case BLOCK_COMMAND:
+        command = text_clip(block->text, page->limits.text_bytes);
+        g_string_append_printf(out, "%s:\n\n", block->title);
+        markdown_append_command(out, command);
+        break;
+    case BLOCK_LINK:
+        g_string_append_printf(out, "[%s](%s)\n", block->title, block->text);
+        break;
+    }
+}
+
+/* Counts the line as it goes. */
+static bool is_line_too_many(Page *page, const Block *block)
+{
+    if (block->kind != BLOCK_HEADLINE && block->kind != BLOCK_FACT)
+        return false;
+    size_t count = GPOINTER_TO_SIZE(g_hash_table_lookup(page->title_counts, block->title)) + 1;
+    g_hash_table_insert(page->title_counts, block->title, GSIZE_TO_POINTER(count));
+    page->lines_left_out += count > page->limits.rows;
+    return count > page->limits.rows;
+}
+
+/* NULL if it does not fit. */
+static char *render(const Document *document, Limits limits)
+{
+    g_autoptr(GHashTable) title_counts = g_hash_table_new(g_str_hash, g_str_equal);
+    Page page = {.out = g_string_new(NULL), .limits = limits, .title_counts = title_counts};
+    for (guint i = 0; i < document->len && !is_full(&page); i++) {
+        const Block *block = g_ptr_array_index(document, i);
+        if (block_is_empty_table(block) || (page.previous && is_line_too_many(&page, block)))
+            continue;
+        if (page.previous && (block->kind != BLOCK_FACT || page.previous->kind != BLOCK_FACT))
+            g_string_append_c(page.out, '\n');
+        append_block(&page, block);
+        page.previous = block;
+    }
+    append_left_out(&page, page.lines_left_out, "line");
+    return g_string_free(page.out, is_full(&page));
+}
+
 char *markdown_render(const Document *document)
 {
-    GString *out = g_string_new(NULL);
-    const Block *previous = NULL;
-    for (guint i = 0; i < document->len; i++) {
-        const Block *block = g_ptr_array_index(document, i);
-        if (block_is_empty_table(block))
-            continue;
-        if (previous && (block->kind != previous->kind || block->kind == BLOCK_TABLE))
-            g_string_append_c(out, '\n');
-        if (block->kind == BLOCK_TABLE) {
-            append_table(out, block);
-        } else if (block->kind == BLOCK_PLOT) {
-            append_plot(out, block);
+    return render(document, (Limits){SIZE_MAX, SIZE_MAX, SIZE_MAX});
+}
+
+/* Every table keeps the same number of its first rows, the most that fit, found by bisection. */
+char *markdown_render_within(const Document *document, size_t max_bytes)
+{
+    Limits limits = {SIZE_MAX, DOCUMENT_MAX_TEXT_BYTES, max_bytes};
+    char *best = render(document, limits);
+    if (best)
+        return best;
+    limits.rows = 1;
+    while (!(best = render(document, limits)) && limits.text_bytes / 2 >= MIN_TEXT_BYTES)
+        limits.text_bytes /= 2;
+    if (!best)
+        return render(document, (Limits){0, MIN_TEXT_BYTES, SIZE_MAX});
+    for (size_t fitting = 1, too_many = max_bytes; fitting + 1 < too_many;) {
+        limits.rows = fitting + (too_many - fitting) / 2;
+        char *text = render(document, limits);
+        if (text) {
+            g_free(best);
+            best = text;
+            fitting = limits.rows;
         } else {
-            if (previous)
-                g_string_append_printf(out, "%s**%s:** ", block->kind == BLOCK_FACT ? "- " : "",
-                                       block->title);
-            else
-                g_string_append_printf(out, "### %s: ", block->title);
-            append_sentence(out, block->text, false);
-            g_string_append_c(out, '\n');
+            too_many = limits.rows;
         }
-        previous = block;
     }
-    return g_string_free(out, FALSE);
+    return best;
 }

@@ -1,17 +1,19 @@
 #include "ci/render/phrases.h"
 
 #include <inttypes.h>
+#include <math.h>
 
 #include "diff/quantity.h"
+#include "diff/stats/estimate.h"
 
 char *phrase_step_definition(const StepDefinition *definition)
 {
     GString *text = g_string_new(NULL);
     if (definition->source == SOURCE_MARKER)
-        g_string_printf(text, "marked by `%s`", definition->marker);
+        g_string_printf(text, "marked by `%s`", phrase_name(definition->marker));
     else if (definition->source == SOURCE_INFERRED)
         g_string_printf(text, "no step marker, so inferred from the period of `%s`",
-                        definition->anchor);
+                        phrase_name(definition->anchor));
     else
         g_string_assign(text, "no loop found, so all the work counts as a single sample");
     if (definition->region)
@@ -45,6 +47,39 @@ char *phrase_hardware(const CaptureFacts *capture)
         return g_strdup(model);
     return g_strdup_printf("%" PRId64 " x %s, %" PRId64 " rank%s", capture->gpus, model,
                            capture->ranks, capture->ranks == 1 ? "" : "s");
+}
+
+char *phrase_interval(const Change *change)
+{
+    if (isnan(change->interval_pct[0]))
+        return g_strdup("single sample");
+    return g_strdup_printf("%.0f%% interval %+.1f to %+.1f", 100 * CONFIDENCE,
+                           phrase_tenths(change->interval_pct[0]),
+                           phrase_tenths(change->interval_pct[1]));
+}
+
+double phrase_tenths(double pct)
+{
+    return round(pct * 10) / 10 + 0.0;
+}
+
+const char *phrase_name(const char *name)
+{
+    return name ? name : "unnamed";
+}
+
+const char *phrase_rule_status(const RuleResult *rule)
+{
+    static const char *const statuses[] = {[RULE_HOLDS] = "holds",
+                                           [RULE_BROKEN] = "broken",
+                                           [RULE_TOO_NOISY] = "too noisy",
+                                           [RULE_NOT_JUDGED] = "not judged"};
+    return statuses[rule->status];
+}
+
+bool phrase_has_figures(const Comparison *comparison)
+{
+    return comparison->reason != REASON_NOT_COMPARABLE && comparison->reason != REASON_NO_BASELINE;
 }
 
 const char *phrase_category(const char *category_name)

@@ -13,6 +13,20 @@ char *phrase_step_counts(const StepCounts *counts);
 /* "2 ranks on NVIDIA H100" */
 char *phrase_hardware(const CaptureFacts *capture);
 
+/* "99% interval +9.1 to +10.4", or "single sample" */
+char *phrase_interval(const Change *change);
+
+/* Rounded for "%+.1f", which would print -0.04 as -0.0. */
+double phrase_tenths(double pct);
+
+/* A saved report may lack any name. */
+const char *phrase_name(const char *name);
+
+const char *phrase_rule_status(const RuleResult *rule);
+
+/* Whether two sides were measured against each other. */
+bool phrase_has_figures(const Comparison *comparison);
+
 const char *phrase_category(const char *category_name);
 
 #endif

@@ -55,8 +55,22 @@ static void add_line(Block *plot, const PlotSeries *series, Axis axis)
     block_printf(plot, "%-8s [%s]%s", series->name, line, beyond);
 }
 
+/* A saved report may hold anything, and only real times have a place on the axis. */
+static bool has_only_times(const PlotSeries *series)
+{
+    for (guint i = 0; i < series->times_ms->len; i++) {
+        double ms = g_array_index(series->times_ms, double, i);
+        if (!isfinite(ms) || ms < 0)
+            return false;
+    }
+    return true;
+}
+
 void plot_add(Document *document, const PlotSeries *series, size_t count)
 {
+    for (size_t s = 0; s < count; s++)
+        if (!has_only_times(&series[s]))
+            return;
     Block *plot = document_plot(document);
     Axis axis = axis_for(series, count);
     for (size_t s = 0; s < count; s++)

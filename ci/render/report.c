@@ -2,6 +2,7 @@
 
 #include "ci/render/comparison_document.h"
 #include "ci/render/inspection_document.h"
+#include "ci/render/junit.h"
 #include "ci/render/markdown.h"
 #include "ci/render/terminal.h"
 
@@ -15,9 +16,14 @@ char *report_document(const Document *document, Style style)
 char *report_json(const cJSON *json)
 {
     char *printed = cJSON_Print(json);
-    GString *text = g_string_new(printed);
+    GString *text = g_string_new(NULL);
+    for (const char *at = printed; *at; at++) {
+        if (*at == '#' && text->len > 0 && text->str[text->len - 1] == '#')
+            g_string_append(text, "\\u0023");
+        else
+            g_string_append_c(text, *at);
+    }
     cJSON_free(printed);
-    g_string_replace(text, "##", "#\\u0023", 0);
     return g_string_free(g_string_append_c(text, '\n'), FALSE);
 }
 
@@ -31,6 +37,8 @@ char *report_comparison(const Comparison *comparison, Style style)
 {
     if (style.format == FORMAT_JSON)
         return report_fields(&comparison_layout, comparison);
+    if (style.format == FORMAT_JUNIT)
+        return junit_render(comparison);
     g_autoptr(Document) document = comparison_document(comparison);
     return report_document(document, style);
 }

@@ -8,7 +8,8 @@
 typedef enum {
     FORMAT_TERMINAL,
     FORMAT_MARKDOWN,
-    FORMAT_JSON
+    FORMAT_JSON,
+    FORMAT_JUNIT /* of a comparison only */
 } Format;
 
 typedef struct {

@@ -164,7 +164,7 @@ char *terminal_render(const Document *document, bool colour)
         previous = block;
         if (block->kind == BLOCK_TABLE)
             put_table(&screen, block);
-        else if (block->kind != BLOCK_PLOT)
+        else if (block->kind == BLOCK_HEADLINE || block->kind == BLOCK_FACT)
             put_sentence(&screen, block);
         for (guint line = 0; block->kind == BLOCK_PLOT && line < block->cells->len; line++)
             put_wrapped(&screen, PLAIN, g_ptr_array_index(block->cells, line), 0);

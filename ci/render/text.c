@@ -1,6 +1,16 @@
 #include "ci/render/text.h"
 
 #include <glib.h>
+#include <string.h>
+
+#define MAX_URL_BYTES 1000
+
+/* XML has no way to write U+FFFE or U+FFFF. */
+static bool is_unprintable(gunichar c)
+{
+    return g_unichar_iscntrl(c) || g_unichar_type(c) == G_UNICODE_FORMAT || c == 0xFFFE ||
+           c == 0xFFFF;
+}
 
 char *text_safe(const char *text)
 {
@@ -10,13 +20,31 @@ char *text_safe(const char *text)
         gunichar c = g_utf8_get_char(at);
         if (g_unichar_isspace(c))
             c = ' ';
-        else if (g_unichar_iscntrl(c) || g_unichar_type(c) == G_UNICODE_FORMAT)
+        else if (is_unprintable(c))
             c = '?';
+        if (at - valid >= 2 && at[-1] == '#' && at[-2] == '#' &&
+            (c == '[' || strncmp(at, "vso[", strlen("vso[")) == 0))
+            g_string_append_c(safe, ' ');
         g_string_append_unichar(safe, c);
     }
-    g_string_replace(safe, "##[", "## [", 0);
-    g_string_replace(safe, "##vso[", "## vso[", 0);
     return g_string_free(safe, FALSE);
+}
+
+char *text_clip(const char *text, size_t max_bytes)
+{
+    if (strlen(text) <= max_bytes)
+        return g_strdup(text);
+    size_t length = max_bytes - strlen("...");
+    while (length > 0 && ((guchar)text[length] & 0xC0) == 0x80)
+        length--;
+    return g_strdup_printf("%.*s...", (int)length, text);
+}
+
+bool text_is_web_url(const char *text)
+{
+    return text && strlen(text) <= MAX_URL_BYTES &&
+           g_regex_match_simple("\\Ahttps?://[A-Za-z0-9][-A-Za-z0-9._~:/?&=%+]*\\z", text,
+                                G_REGEX_RAW, 0);
 }
 
 static size_t char_width(const char *at)

@@ -2,6 +2,7 @@
 #ifndef CI_RENDER_TEXT_H
 #define CI_RENDER_TEXT_H
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /*
@@ -9,6 +10,12 @@
  * CI runner obeys in mid-line. Runners also obey a line that begins with "::".
  */
 char *text_safe(const char *text);
+
+/* A copy of at most `max_bytes`, which is at least 3, that ends in "..." where it was cut. */
+char *text_clip(const char *text, size_t max_bytes);
+
+/* An HTTP or HTTPS URL with nothing in it that could end a link. `text` may be NULL. */
+bool text_is_web_url(const char *text);
 
 /* In terminal columns. */
 size_t text_width(const char *text);

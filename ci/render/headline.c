@@ -1,0 +1,179 @@
+#include "ci/render/headline.h"
+
+#include "ci/render/phrases.h"
+#include "diff/quantity.h"
+
+typedef struct {
+    const char *title;
+    Tone tone;
+} Title;
+
+static const RuleResult *rule_at(const Comparison *comparison, guint index)
+{
+    return &g_array_index(comparison->gate.rules, RuleResult, index);
+}
+
+/* How many rules beyond the step time's fail the gate, and the first of them. */
+static guint count_failing(const Comparison *comparison, const RuleResult **first)
+{
+    guint count = 0;
+    for (guint i = 1; i < comparison->gate.rules->len; i++)
+        if (!rule_at(comparison, i)->passed && count++ == 0)
+            *first = rule_at(comparison, i);
+    return count;
+}
+
+static bool step_time_passes(const Comparison *comparison)
+{
+    return comparison->gate.rules->len > 0 ? rule_at(comparison, 0)->passed
+                                           : comparison->gate.passed;
+}
+
+static Title verdict_title(const Comparison *comparison)
+{
+    static const Title verdicts[] = {[VERDICT_INCONCLUSIVE] = {"Too noisy", TONE_DOUBTFUL},
+                                     [VERDICT_NEUTRAL] = {"Within limit", TONE_GOOD},
+                                     [VERDICT_REGRESSION] = {"Slower", TONE_BAD},
+                                     [VERDICT_IMPROVEMENT] = {"Faster", TONE_GOOD}};
+    if (comparison->reason == REASON_NO_BASELINE)
+        return (Title){"No baseline", comparison->gate.passed ? TONE_DOUBTFUL : TONE_BAD};
+    if (comparison->reason == REASON_NOT_COMPARABLE)
+        return (Title){"Not comparable", TONE_BAD};
+    return verdicts[comparison->verdict];
+}
+
+/* The verdict's own title, unless something else decides the gate. */
+static Title title_of(const Comparison *comparison, bool has_failing_rule)
+{
+    Title title = verdict_title(comparison);
+    bool passed = comparison->gate.passed;
+    if (passed && comparison->decision.status == DECISION_ACCEPTED)
+        return (Title){"Accepted", TONE_DOUBTFUL};
+    if (!passed && comparison->decision.status == DECISION_REJECTED)
+        return (Title){"Rejected", TONE_BAD};
+    if (!passed && has_failing_rule && (title.tone == TONE_GOOD || step_time_passes(comparison)))
+        return (Title){"Rule failed", TONE_BAD};
+    if (!passed && title.tone == TONE_GOOD)
+        return (Title){"Failed", TONE_BAD};
+    return title;
+}
+
+static const char *subject_of(const Comparison *comparison)
+{
+    if (comparison->step_time.basis == BASIS_MEAN)
+        return "mean step time";
+    if (comparison->steps.definition.region)
+        return "region time";
+    return comparison->steps.definition.source == SOURCE_NONE ? "run time" : "step time";
+}
+
+static void append_finding(GString *text, const Comparison *comparison)
+{
+    const Change *change = &comparison->step_time.chosen;
+    const char *workload = comparison->check.workload;
+    if (workload)
+        g_string_append_printf(text, "`%s` ", workload);
+    if (comparison->reason == REASON_NO_BASELINE) {
+        g_string_append_printf(
+            text, "%s nothing to be compared with, which %s", workload ? "has" : "there is",
+            step_time_passes(comparison) ? "is only a warning" : "fails the gate");
+    } else if (comparison->reason == REASON_NOT_COMPARABLE) {
+        g_string_append(text,
+                        workload ? "gets no verdict on speed" : "no verdict on speed can be given");
+    } else {
+        g_autofree char *interval = phrase_interval(change);
+        g_string_append_printf(text, "%s %+.1f%% (%s, %s; limit %g%%)", subject_of(comparison),
+                               phrase_tenths(change->delta.delta_pct),
+                               quantity_times(change->delta.before_ms, change->delta.after_ms).text,
+                               interval, comparison->gate.threshold_pct);
+    }
+}
+
+static void add_first_line(Document *document, const Comparison *comparison)
+{
+    const RuleResult *first = NULL;
+    guint failing = count_failing(comparison, &first);
+    Title title = title_of(comparison, first != NULL);
+    g_autoptr(GString) text = g_string_new(NULL);
+    if (first && g_str_equal(title.title, "Rule failed")) {
+        g_string_printf(text, "`%s`", phrase_name(first->name));
+        if (failing > 1)
+            g_string_append_printf(text, " and %u more", failing - 1);
+        g_string_append(text, "; ");
+    }
+    append_finding(text, comparison);
+    document_headline(document, title.tone, title.title, "%s", text->str);
+}
+
+static void add_cause(Document *document, const Comparison *comparison)
+{
+    const char *advice = comparison->advice;
+    if (!phrase_has_figures(comparison)) {
+        if (advice)
+            document_headline(document, TONE_PLAIN, "Cause", "%s", advice);
+        return;
+    }
+    if (advice) {
+        const char *title = comparison->gate.passed ? "Passes for now" : "Fails for now";
+        bool decides = comparison->decision.status == DECISION_NONE &&
+                       step_time_passes(comparison) == comparison->gate.passed;
+        document_headline(document, TONE_PLAIN, decides ? title : "Too noisy", "%s", advice);
+    }
+    bool is_proven =
+        comparison->verdict == VERDICT_REGRESSION || comparison->verdict == VERDICT_IMPROVEMENT;
+    document_headline(document, TONE_PLAIN, is_proven ? "Cause" : "Largest change", "%s",
+                      comparison->cause ? comparison->cause : "nothing moved by 1% of a step");
+}
+
+char *headline_decision(const Decision *decision)
+{
+    GString *text = g_string_new(decision->status == DECISION_ACCEPTED ? "accepted" : "rejected");
+    if (decision->decider)
+        g_string_append_printf(text, " by `%s`", decision->decider);
+    if (decision->decided_at)
+        g_string_append_printf(text, " on %.10s", decision->decided_at);
+    if (decision->reason)
+        g_string_append_printf(text, ": %s", decision->reason);
+    return g_string_free(text, FALSE);
+}
+
+static void add_rules(Document *document, const Comparison *comparison, bool passed)
+{
+    static const char *const titles[] = {[RULE_HOLDS] = "Failed rule",
+                                         [RULE_BROKEN] = "Broken rule",
+                                         [RULE_TOO_NOISY] = "Too noisy for rule",
+                                         [RULE_NOT_JUDGED] = "Cannot judge rule"};
+    for (guint i = 1; i < comparison->gate.rules->len; i++) {
+        const RuleResult *rule = rule_at(comparison, i);
+        bool is_quiet = rule->status == RULE_HOLDS || rule->status == RULE_NOT_JUDGED;
+        if (rule->passed != passed || (passed && is_quiet))
+            continue;
+        document_headline(document, passed ? TONE_DOUBTFUL : TONE_BAD, titles[rule->status],
+                          "`%s`%s%s%s", phrase_name(rule->name), passed ? " (only a warning)" : "",
+                          rule->message ? ": " : "", rule->message ? rule->message : "");
+    }
+}
+
+void headline_add(Document *document, const Comparison *comparison)
+{
+    add_first_line(document, comparison);
+    add_cause(document, comparison);
+    if (comparison->decision.status != DECISION_NONE) {
+        g_autofree char *decision = headline_decision(&comparison->decision);
+        document_headline(document, TONE_PLAIN, "Decision", "%s", decision);
+    }
+    add_rules(document, comparison, false);
+    add_rules(document, comparison, true);
+    if (comparison->check.recorded)
+        document_headline(document, TONE_PLAIN, "Recorded", "this capture is now the baseline");
+}
+
+char *headline_line(const Comparison *comparison)
+{
+    g_autoptr(Document) document = document_new();
+    add_first_line(document, comparison);
+    const Block *line = g_ptr_array_index(document, 0);
+    g_autoptr(GString) text = g_string_new(line->text);
+    g_string_replace(text, "`", "", 0);
+    return g_strdup_printf("%s: %s", line->title, text->str);
+}

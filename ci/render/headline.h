@@ -1,0 +1,17 @@
+/* The lines that open every report of a comparison. They always agree with `gate.passed`. */
+#ifndef CI_RENDER_HEADLINE_H
+#define CI_RENDER_HEADLINE_H
+
+#include "ci/render/document.h"
+#include "diff/compare/comparison.h"
+
+/* The verdict, its cause, the decision, and the rules that are broken or in doubt. */
+void headline_add(Document *document, const Comparison *comparison);
+
+/* The first of those lines, as plain text. */
+char *headline_line(const Comparison *comparison);
+
+/* "accepted by NAME on DATE: REASON", of a decision that was made. */
+char *headline_decision(const Decision *decision);
+
+#endif

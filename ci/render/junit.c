@@ -1,0 +1,90 @@
+#include "ci/render/junit.h"
+
+#include "ci/render/comparison_document.h"
+#include "ci/render/headline.h"
+#include "ci/render/phrases.h"
+#include "ci/render/terminal.h"
+#include "ci/render/text.h"
+
+typedef enum {
+    CASE_PASSED,
+    CASE_FAILED,
+    CASE_SKIPPED,
+    CASE_OUTCOME_COUNT
+} CaseOutcome;
+
+typedef struct {
+    const char *name; /* escaped */
+    GString *cases;
+    size_t counts[CASE_OUTCOME_COUNT];
+} Suite;
+
+static char *escaped(const char *text)
+{
+    g_autofree char *safe = text_safe(text);
+    return g_markup_escape_text(safe, -1);
+}
+
+/* `report` is safe text of several lines, or NULL. */
+static void add_case(Suite *suite, const char *name, CaseOutcome outcome, const char *message,
+                     const char *report)
+{
+    g_autofree char *title = escaped(name);
+    g_autofree char *summary = escaped(message);
+    g_autofree char *body = report ? g_markup_escape_text(report, -1) : g_strdup(summary);
+    GString *out = suite->cases;
+    g_string_append_printf(out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\">\n",
+                           suite->name, title);
+    if (outcome == CASE_FAILED)
+        g_string_append_printf(out, "      <failure message=\"%s\">%s</failure>\n", summary, body);
+    else if (outcome == CASE_SKIPPED)
+        g_string_append_printf(out, "      <skipped message=\"%s\"/>\n", summary);
+    else
+        g_string_append_printf(out, "      <system-out>%s</system-out>\n", body);
+    g_string_append(out, "    </testcase>\n");
+    suite->counts[outcome]++;
+}
+
+/* A rule that failed in a gate that passes was accepted. */
+static CaseOutcome outcome_of(const Comparison *comparison, const RuleResult *rule)
+{
+    if (!rule->passed)
+        return comparison->gate.passed ? CASE_PASSED : CASE_FAILED;
+    return rule->status == RULE_NOT_JUDGED ? CASE_SKIPPED : CASE_PASSED;
+}
+
+static void add_cases(Suite *suite, const Comparison *comparison)
+{
+    g_autofree char *headline = headline_line(comparison);
+    g_autoptr(Document) document = comparison_document(comparison);
+    g_autofree char *report = terminal_render(document, false);
+    for (guint i = 0; i < comparison->gate.rules->len; i++) {
+        const RuleResult *rule = &g_array_index(comparison->gate.rules, RuleResult, i);
+        g_autofree char *message = g_strjoin(": ", phrase_rule_status(rule), rule->message, NULL);
+        add_case(suite, phrase_name(rule->name), outcome_of(comparison, rule),
+                 i == 0 ? headline : message, i == 0 ? report : NULL);
+    }
+    CaseOutcome of_gate = comparison->gate.passed ? CASE_PASSED : CASE_FAILED;
+    if (comparison->decision.status != DECISION_NONE) {
+        g_autofree char *decision = headline_decision(&comparison->decision);
+        add_case(suite, "the decision", of_gate, decision, NULL);
+    } else if (of_gate == CASE_FAILED && suite->counts[CASE_FAILED] == 0) {
+        add_case(suite, "the gate", of_gate, headline, report);
+    }
+}
+
+char *junit_render(const Comparison *comparison)
+{
+    g_autofree char *plain_name = g_strjoin(".", "stepgate", comparison->check.workload, NULL);
+    g_autofree char *name = escaped(plain_name);
+    g_autoptr(GString) cases = g_string_new(NULL);
+    Suite suite = {.name = name, .cases = cases};
+    add_cases(&suite, comparison);
+    const size_t *counts = suite.counts;
+    return g_strdup_printf(
+        "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
+        "  <testsuite name=\"%s\" tests=\"%zu\" failures=\"%zu\" errors=\"0\" skipped=\"%zu\">\n"
+        "%s  </testsuite>\n</testsuites>\n",
+        name, counts[CASE_PASSED] + counts[CASE_FAILED] + counts[CASE_SKIPPED], counts[CASE_FAILED],
+        counts[CASE_SKIPPED], cases->str);
+}
