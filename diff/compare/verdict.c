@@ -40,7 +40,7 @@ static Estimate fill_change(Change *change, Sides sides, const Series *series, b
     Estimate ratio = estimate_change(captures, sides.baselines, captures + sides.baselines,
                                      sides.count - sides.baselines);
     change->delta = delta_between(exp(before), exp(before + ratio.value));
-    if (has_interval(sides)) {
+    if (verdict_has_interval(sides)) {
         double margin = estimate_margin(ratio);
         change->interval_pct[0] = to_pct(ratio.value - margin);
         change->interval_pct[1] = to_pct(ratio.value + margin);
@@ -203,7 +203,7 @@ void verdict_reach(Comparison *comparison, Sides sides, const Series *series, co
     fill_stalls(&comparison->steps.before, series, sides.baselines);
     fill_stalls(&comparison->steps.after, series + sides.baselines, sides.count - sides.baselines);
 
-    if (has_interval(sides))
+    if (verdict_has_interval(sides))
         decide_with_intervals(comparison, policy->threshold_pct);
     else
         decide_single_sample(comparison, policy->threshold_pct);
