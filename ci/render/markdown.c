@@ -1,6 +1,6 @@
 #include "ci/render/markdown.h"
 
-#include <string.h>
+#include <stdint.h>
 
 #include "ci/render/markdown_text.h"
 #include "ci/render/text.h"
