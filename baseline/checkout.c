@@ -61,6 +61,61 @@ char *checkout_user(const Checkout *checkout)
     return g_utf8_make_valid(name, -1);
 }
 
+const char *checkout_root(const Checkout *checkout)
+{
+    return checkout ? git_repository_workdir(checkout->repository) : NULL;
+}
+
+char *checkout_remote(const Checkout *checkout)
+{
+    g_autoptr(git_remote) origin = NULL;
+    if (!checkout || git_remote_lookup(&origin, checkout->repository, "origin") < 0)
+        return NULL;
+    return g_strdup(git_remote_url(origin));
+}
+
+static git_commit *find_commit(const Checkout *checkout, const char *commit)
+{
+    git_oid id;
+    git_commit *found = NULL;
+    if (checkout && git_oid_fromstr(&id, commit) == 0)
+        git_commit_lookup(&found, checkout->repository, &id);
+    return found;
+}
+
+/* The raw header names the parents even at a shallow clone's edge, where libgit2 may hide them. */
+GPtrArray *checkout_parents(const Checkout *checkout, const char *commit)
+{
+    g_autoptr(git_commit) found = find_commit(checkout, commit);
+    if (!found)
+        return NULL;
+    GPtrArray *parents = g_ptr_array_new_with_free_func(g_free);
+    g_auto(GStrv) lines = g_strsplit(git_commit_raw_header(found), "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (g_str_has_prefix(*line, "parent "))
+            g_ptr_array_add(parents, g_strdup(*line + strlen("parent ")));
+    return parents;
+}
+
+bool checkout_read_file(const Checkout *checkout, const char *commit, const char *path,
+                        size_t limit, char **text)
+{
+    g_autoptr(git_commit) found = find_commit(checkout, commit);
+    g_autoptr(git_tree) tree = NULL;
+    git_tree_entry *entry = NULL;
+    *text = NULL;
+    if (!found || git_commit_tree(&tree, found) < 0)
+        return false;
+    int result = git_tree_entry_bypath(&entry, tree, path);
+    if (result < 0)
+        return result == GIT_ENOTFOUND && git_error_last()->klass == GIT_ERROR_TREE;
+    g_autoptr(git_blob) blob = NULL;
+    if (git_blob_lookup(&blob, checkout->repository, git_tree_entry_id(entry)) == 0)
+        *text = g_strndup(git_blob_rawcontent(blob), MIN((size_t)git_blob_rawsize(blob), limit));
+    git_tree_entry_free(entry);
+    return *text != NULL;
+}
+
 typedef struct {
     Ancestor ancestor;
     GPtrArray *parents; /* Node */
@@ -93,21 +148,13 @@ static Node *node_of(Graph *graph, const char *commit, int64_t distance)
     return node;
 }
 
-/* The raw header names the parents even at a shallow clone's edge, where libgit2 may hide them. */
-static void add_parents(Graph *graph, git_repository *repository, Node *node)
+static void add_parents(Graph *graph, const Checkout *checkout, Node *node)
 {
-    git_oid id;
-    g_autoptr(git_commit) commit = NULL;
-    if (git_oid_fromstr(&id, node->ancestor.commit) < 0 ||
-        git_commit_lookup(&commit, repository, &id) < 0)
-        return;
-    g_auto(GStrv) lines = g_strsplit(git_commit_raw_header(commit), "\n", -1);
-    for (char **line = lines; *line; line++) {
-        if (g_str_has_prefix(*line, "parent ")) {
-            Node *parent = node_of(graph, *line + strlen("parent "), node->ancestor.distance + 1);
-            parent->children++;
-            g_ptr_array_add(node->parents, parent);
-        }
+    g_autoptr(GPtrArray) parents = checkout_parents(checkout, node->ancestor.commit);
+    for (guint i = 0; parents && i < parents->len; i++) {
+        Node *parent = node_of(graph, g_ptr_array_index(parents, i), node->ancestor.distance + 1);
+        parent->children++;
+        g_ptr_array_add(node->parents, parent);
     }
 }
 
@@ -150,7 +197,7 @@ GArray *checkout_ancestors(const void *folder, const char *revision, GError **er
     for (guint i = 0; checkout && i < MIN(nodes->len, MAX_WALKED_COMMITS); i++) {
         Node *node = g_ptr_array_index(nodes, i);
         if (node->ancestor.distance < ANCESTRY_MAX_DISTANCE)
-            add_parents(&graph, checkout->repository, node);
+            add_parents(&graph, checkout, node);
     }
     return list_children_first(start);
 }

@@ -21,6 +21,20 @@ char *checkout_commit(const Checkout *checkout, const char *revision, GError **e
 char *checkout_branch(const Checkout *checkout);
 char *checkout_user(const Checkout *checkout);
 
+/* The folder of its files, and the URL of its `origin`. Each is NULL when there is none. */
+const char *checkout_root(const Checkout *checkout);
+char *checkout_remote(const Checkout *checkout);
+
+/* The ids of a commit's parents, in order. NULL if the checkout lacks the commit. */
+GPtrArray *checkout_parents(const Checkout *checkout, const char *commit);
+
+/*
+ * At most `limit` bytes of a file at a commit, or NULL in *text if the commit has no such file.
+ * False when the checkout cannot say, as a shallow or partial one may not.
+ */
+bool checkout_read_file(const Checkout *checkout, const char *commit, const char *path,
+                        size_t limit, char **text);
+
 /* An AncestryFunction, whose context is the path of a folder in the checkout. */
 GArray *checkout_ancestors(const void *folder, const char *revision, GError **error);
 

@@ -65,8 +65,9 @@ bool captures_resolve(Captures *captures, GError **error)
         !check_name("--baseline-marker", captures->baseline_marker, error) ||
         !check_name("--region", captures->region, error))
         return false;
-    captures->steps = (StepOptions){captures->marker, captures->baseline_marker, captures->region,
-                                    (Measure)measure, iteration};
+    captures->steps = (StepOptions){captures->marker, captures->baseline_marker,
+                                    captures->region, (Measure)measure,
+                                    iteration,        NULL};
     return resolve_trim(captures, error);
 }
 
@@ -104,7 +105,8 @@ char *captures_narrowing(const Captures *captures)
 
 bool captures_read(Captures *captures, char *const *paths, size_t baselines, GError **error)
 {
-    captures->sources = sources_read(paths, baselines, captures->nsys, &captures->store, error);
+    captures->sources =
+        sources_read(paths, baselines, captures->nsys, &captures->store, &captures->lookup, error);
     if (!captures->sources)
         return false;
     GArray *subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
@@ -148,6 +150,15 @@ void captures_hand_over_records(Captures *captures, GArray *records)
     }
 }
 
+void captures_unload(Captures *captures)
+{
+    g_clear_pointer(&captures->sources, g_ptr_array_unref);
+    g_clear_pointer(&captures->profiles, g_ptr_array_unref);
+    g_clear_pointer(&captures->abstracts, g_ptr_array_unref);
+    g_clear_pointer(&captures->subjects, g_free);
+    captures->baselines = 0;
+}
+
 void captures_clear(Captures *captures)
 {
     char *texts[] = {captures->gpu,
@@ -161,8 +172,5 @@ void captures_clear(Captures *captures)
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     store_access_clear(&captures->store);
-    g_clear_pointer(&captures->sources, g_ptr_array_unref);
-    g_clear_pointer(&captures->profiles, g_ptr_array_unref);
-    g_clear_pointer(&captures->abstracts, g_ptr_array_unref);
-    g_free(captures->subjects);
+    captures_unload(captures);
 }

@@ -15,6 +15,7 @@ typedef struct {
     char *region;
     char *nsys;
     StoreAccess store;
+    Lookup lookup;
 
     /* Once resolved. */
     int64_t gpu_ordinal; /* negative: all */
@@ -49,6 +50,9 @@ GPtrArray *captures_digest(const Captures *captures, GError **error);
 
 /* Moves a UsedRecord for each baseline:NAME to the end of `records`. */
 void captures_hand_over_records(Captures *captures, GArray *records);
+
+/* Frees what was loaded, and keeps the options. */
+void captures_unload(Captures *captures);
 
 void captures_clear(Captures *captures);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Captures, captures_clear)

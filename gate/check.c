@@ -34,25 +34,31 @@ static bool parse(Check *check, char **arguments, GError **error)
 {
     const GOptionEntry entries[] = {
         OPTION("base", 0, &check->base, "COMMIT", "What the change was built on (CI's, else HEAD)"),
-        OPTION_REPEATABLE("against", &check->against, "CAPTURE", "Compare with this, not with the base's record"),
+        OPTION_REPEATABLE("against", &check->against, "CAPTURE",
+                          "Compare with this, not with the base's record"),
         OPTION_FLAG("record", &check->record, "Record a baseline, as on the default branch"),
         OPTION_FLAG("no-record", &check->no_record, "Do not record, even on the default branch"),
         OPTION_FLAG("no-comment", &check->no_comment, "Post no comment and no commit status"),
-        OPTION("on-missing-baseline", 0, &check->on_missing_baseline, "warn|fail", "With nothing to compare with (warn)"),
-        OPTION("keep-snapshots", 0, &check->keep_snapshots, "N", "How many to keep when recording (" G_STRINGIFY(DEFAULT_KEEP_SNAPSHOTS) ")"),
-        OPTION("accept-label", 0, &check->accept_label, "NAME", "The label that accepts (" DEFAULT_ACCEPT_LABEL ")"),
+        OPTION("on-missing-baseline", 0, &check->on_missing_baseline, "warn|fail",
+               "With nothing to compare with (warn)"),
+        OPTION("keep-snapshots", 0, &check->keep_snapshots, "N",
+               "How many to keep when recording (" G_STRINGIFY(DEFAULT_KEEP_SNAPSHOTS) ")"),
+        OPTION("accept-label", 0, &check->accept_label, "NAME",
+               "The label that accepts (" DEFAULT_ACCEPT_LABEL ")"),
         {0},
     };
     g_autoptr(GOptionContext) context = options_new(
         "check", "CAPTURE...",
-        "The whole CI step. On the default branch it records the baseline. Elsewhere it compares with\n"
+        "The whole CI step. On the default branch it records the baseline. Elsewhere it compares "
+        "with\n"
         "the commit that the change was built on, comments, and exits 1 if the gate fails.\n"
         "Several captures are repeats; ranks go in a folder.");
     g_option_context_add_main_entries(context, entries, NULL);
     comparing_add_options(&check->comparing, context);
     forge_access_add_options(&check->access, context);
     check->captures = options_parse(context, arguments, error);
-    return check->captures && (check->captures[0] || fail(error, "check takes at least one CAPTURE"));
+    return check->captures &&
+           (check->captures[0] || fail(error, "check takes at least one CAPTURE"));
 }
 
 static bool settle_recording(Check *check, GError **error)
@@ -62,8 +68,7 @@ static bool settle_recording(Check *check, GError **error)
         return fail(error, "--record does not go with --no-record or --against. Leave one out");
     if (check->record && (job->pull_request >= 0 || job->trigger == TRIGGER_MERGE_QUEUE))
         return fail(error, "a pull request never moves a baseline. Leave out --record");
-    bool is_default_branch = job->trigger == TRIGGER_BRANCH && job->pull_request < 0 && job->branch &&
-                             g_strcmp0(job->branch, job->default_branch) == 0;
+    bool is_default_branch = job->trigger == TRIGGER_BRANCH && job->pull_request < 0 && job->branch && g_strcmp0(job->branch, job->default_branch) == 0;
     check->record = check->record || (is_default_branch && !check->no_record && !check->against);
     return true;
 }
@@ -84,7 +89,8 @@ static bool open_surroundings(Check *check, GError **error)
 
     char **store = &check->comparing.captures.store.location;
     if (!*store && !environment_first("STEPGATE_STORE", NULL))
-        *store = check->job->remote_url ? g_strdup(check->job->remote_url) : checkout_remote(check->checkout);
+        *store = check->job->remote_url ? g_strdup(check->job->remote_url)
+                                        : checkout_remote(check->checkout);
     return true;
 }
 
@@ -97,7 +103,8 @@ static bool find_base(Check *check, GError **error)
     }
     if (!check->record)
         return lineage_base(&check->lineage, &check->base, error);
-    return !check->job->commit || lineage_parent(&check->lineage, check->job->commit, &check->base, error);
+    return !check->job->commit ||
+           lineage_parent(&check->lineage, check->job->commit, &check->base, error);
 }
 
 /* What is already on the default branch is judged by its own policy. */
@@ -113,7 +120,8 @@ static bool load_policies(Check *check, GError **error)
             return false;
         policy_use_set_base(use, base);
     }
-    policy_use_fill(use, "on-missing-baseline", "--on-missing-baseline", &check->on_missing_baseline);
+    policy_use_fill(use, "on-missing-baseline", "--on-missing-baseline",
+                    &check->on_missing_baseline);
     policy_use_fill(use, "keep-snapshots", "--keep-snapshots", &check->keep_snapshots);
     policy_use_fill(use, "accept-label", "--accept-label", &check->accept_label);
     return true;
@@ -125,15 +133,18 @@ static bool resolve(Check *check, char *const *paths, GError **error)
     int on_missing = ACTION_WARN;
     check->keep = DEFAULT_KEEP_SNAPSHOTS;
     if (!comparing_resolve(comparing, paths, error) ||
-        !option_choice("--on-missing-baseline", check->on_missing_baseline, rule_action_names, &on_missing, error) ||
+        !option_choice("--on-missing-baseline", check->on_missing_baseline, rule_action_names,
+                       &on_missing, error) ||
         !option_integer("--keep-snapshots", check->keep_snapshots, 1, &check->keep, error))
         return false;
     const char *old_name = policy_use_renamed_from(&comparing->policy_use);
     if (old_name)
-        g_ptr_array_add(comparing->policy_use.notes,
-                        g_strdup_printf("the base commit's workload `%s` is gone, so `%s` may not pass for lack of a "
-                                        "baseline. To rename a workload, accept this once",
-                                        old_name, comparing->policy_use.workload));
+        g_ptr_array_add(
+            comparing->policy_use.notes,
+            g_strdup_printf(
+                "the base commit's workload `%s` is gone, so `%s` may not pass for lack of a "
+                "baseline. To rename a workload, accept this once",
+                old_name, comparing->policy_use.workload));
     comparing->policy.enforced = !check->record;
     comparing->policy.refuses_copies = true;
     comparing->policy.on_missing_baseline = old_name ? ACTION_FAIL : (RuleAction)on_missing;
@@ -168,17 +179,19 @@ static void describe(const Check *check, Comparison *comparison)
     facts->run_url = g_strdup(check->job->run_url);
     facts->command = check_command(check, comparison);
     /* A merge queue's commit gets a status, but the pull request's comment is not its to change. */
-    facts->pull_request = check->job->trigger == TRIGGER_MERGE_QUEUE ? -1 : check->job->pull_request;
+    facts->pull_request =
+        check->job->trigger == TRIGGER_MERGE_QUEUE ? -1 : check->job->pull_request;
 }
 
 static ExitStatus publish(Check *check, Comparison *comparison, bool may_post, GError **error)
 {
     describe(check, comparison);
     const Comparison *only = comparison;
+    const char *json_path = check->comparing.output.json_path;
     if (may_post && !check->no_comment)
         check_post(check, comparison);
     ExitStatus status = comparing_report(&check->comparing, comparison, error);
-    if (status != EXIT_ERROR && !runner_publish(&only, 1, output_json_path(&check->comparing.output), error))
+    if (status != EXIT_ERROR && !runner_publish(&only, 1, json_path, error))
         return EXIT_ERROR;
     return status;
 }
@@ -209,8 +222,8 @@ static ExitStatus record(Check *check, char *const *paths, GError **error)
 ExitStatus command_check(char **arguments, GError **error)
 {
     g_auto(Check) check = {0};
-    if (!parse(&check, arguments, error) || !open_surroundings(&check, error) || !find_base(&check, error) ||
-        !load_policies(&check, error))
+    if (!parse(&check, arguments, error) || !open_surroundings(&check, error) ||
+        !find_base(&check, error) || !load_policies(&check, error))
         return EXIT_ERROR;
     size_t baselines = 0;
     g_auto(GStrv) paths = list_paths(&check, &baselines);

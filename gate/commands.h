@@ -13,6 +13,7 @@ typedef enum {
 /* `arguments` begins with the command's name and ends with NULL. */
 typedef ExitStatus (*CommandFunction)(char **arguments, GError **error);
 
+ExitStatus command_check(char **arguments, GError **error);
 ExitStatus command_diff(char **arguments, GError **error);
 ExitStatus command_inspect(char **arguments, GError **error);
 ExitStatus command_pack(char **arguments, GError **error);

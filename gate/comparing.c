@@ -1,13 +1,15 @@
 #include "gate/comparing.h"
 
-#include "diff/compare/compare.h"
+#include "diff/steps/markers.h"
+#include "diff/steps/range_names.h"
 #include "gate/options.h"
 
 void comparing_add_options(Comparing *comparing, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
         OPTION("gate", 0, &comparing->gate, "PCT", "Exit 1 if a step is over PCT% slower"),
-        OPTION_FLAG("exit-on-regression", &comparing->exit_on_regression, "The same as --gate 5"),
+        OPTION_FLAG("exit-on-regression", &comparing->exit_on_regression,
+                    "The same, at the policy's limit or 5%"),
         OPTION("on-noise", 0, &comparing->on_noise, "pass|fail",
                "What the gate does when too noisy to tell"),
         OPTION("limit", 0, &comparing->limit, "N", "List at most N kernels or regions (15)"),
@@ -20,7 +22,9 @@ void comparing_add_options(Comparing *comparing, GOptionContext *context)
     };
     g_option_context_add_main_entries(context, entries, NULL);
     captures_add_options(&comparing->captures, context);
-    output_add_options(&comparing->output, context);
+    policy_use_add_options(&comparing->policy_use, context);
+    deciding_add_options(&comparing->deciding, context);
+    output_add_comparison_options(&comparing->output, context);
 }
 
 static bool resolve_policy(const Comparing *comparing, Policy *policy, GError **error)
@@ -37,39 +41,141 @@ static bool resolve_policy(const Comparing *comparing, Policy *policy, GError **
         !option_choice("--sort", comparing->sort, sort_names, &sort, error))
         return false;
     *policy = (Policy){.threshold_pct = threshold_pct,
-                       .enforced = comparing->gate || comparing->exit_on_regression,
+
                        .on_noise = (OnNoise)on_noise,
                        .sort = (SortOrder)sort,
                        .limit = (size_t)limit};
     return true;
 }
 
-ExitStatus comparing_run(Comparing *comparing, char *const *paths, size_t baselines, GError **error)
+static void fill_from_policy(Comparing *comparing)
+{
+    PolicyUse *use = &comparing->policy_use;
+    policy_use_fill(use, "threshold", "--gate", &comparing->gate);
+    policy_use_fill(use, "on-noise", "--on-noise", &comparing->on_noise);
+    policy_use_fill(use, "marker", "--marker", &comparing->captures.marker);
+    policy_use_fill(use, "measure", "--measure", &comparing->captures.measure);
+    policy_use_fill(use, "region", "--region", &comparing->captures.region);
+    policy_use_fill(use, "gpu", "--gpu", &comparing->captures.gpu);
+    comparing->rules = policy_file_rules(policy_use_judge(use), use->workload);
+    comparing->probes = g_array_new(FALSE, FALSE, sizeof(Probe));
+    for (guint i = 0; i < comparing->rules->len; i++)
+        g_array_append_val(comparing->probes, g_array_index(comparing->rules, Rule, i).probe);
+}
+
+bool comparing_resolve(Comparing *comparing, char *const *paths, GError **error)
+{
+    bool is_gate_asked = comparing->gate || comparing->exit_on_regression;
+    fill_from_policy(comparing);
+    if (!resolve_policy(comparing, &comparing->policy, error) ||
+        !captures_resolve(&comparing->captures, error))
+        return false;
+    comparing->policy.enforced = is_gate_asked;
+    comparing->policy.rules = (const Rule *)comparing->rules->data;
+    comparing->policy.rule_count = comparing->rules->len;
+    comparing->captures.steps.probes = comparing->probes;
+    return output_resolve(&comparing->output, paths, error) &&
+           deciding_resolve(&comparing->deciding, paths, error);
+}
+
+static char *usual_marker(const Profile *profile)
+{
+    g_autoptr(GArray) markers = markers_of(profile);
+    const MarkerCandidate *best = markers->len ? &g_array_index(markers, MarkerCandidate, 0) : NULL;
+    return best && best->usable ? g_strdup(best->name) : NULL;
+}
+
+/*
+ * The baseline keeps its own marker only if it lacks the candidate's. Otherwise a change could name
+ * one of its inner ranges, and have that compared with the baseline's whole step.
+ */
+static void follow_renamed_marker(Comparing *comparing)
 {
     Captures *captures = &comparing->captures;
-    Policy policy = {0};
-    if (!resolve_policy(comparing, &policy, error) || !captures_resolve(captures, error) ||
-        !output_resolve(&comparing->output, paths, error) ||
-        !captures_load(captures, paths, baselines, error))
-        return EXIT_ERROR;
+    PolicyUse *use = &comparing->policy_use;
+    if (!captures->marker || captures->baseline_marker || captures->baselines == 0)
+        return;
+    const Profile *baseline = captures->subjects[0].profile;
+    g_autofree bool *selected =
+        baseline ? select_by_pattern(baseline, captures->marker, false) : NULL;
+    const char *earlier = policy_file_setting(use->base, use->workload, "marker");
+    if (selected)
+        return;
+    if (earlier && !g_str_equal(earlier, captures->marker))
+        captures->baseline_marker = g_strdup(earlier);
+    else if (baseline)
+        captures->baseline_marker = usual_marker(baseline);
+    captures->steps.baseline_marker = captures->baseline_marker;
+    if (captures->baseline_marker)
+        g_ptr_array_add(
+            use->notes,
+            g_strdup_printf("the marker changed: the baseline's steps are marked by `%s`",
+                            captures->baseline_marker));
+}
+
+static void annotate(Comparing *comparing, Comparison *comparison)
+{
+    const GPtrArray *notes = comparing->policy_use.notes;
+    comparison->before.selected_gpu = comparison->after.selected_gpu =
+        comparing->captures.gpu_ordinal;
+    captures_hand_over_records(&comparing->captures, comparison->records);
+    for (guint i = 0; i < notes->len; i++)
+        g_ptr_array_insert(comparison->warnings, (gint)i, g_utf8_make_valid(notes->pdata[i], -1));
+    if (comparing->is_unfit && comparing->deciding.accept)
+        comparison_warn(comparison, "--accept does not apply: there is no sound capture to accept");
+    else
+        deciding_apply(&comparing->deciding, comparison);
+}
+
+Comparison *comparing_compare(Comparing *comparing, char *const *paths, size_t baselines,
+                              GError **error)
+{
+    Captures *captures = &comparing->captures;
+    if (!captures_load(captures, paths, baselines, error))
+        return NULL;
+    if (comparing->may_follow_renamed_marker)
+        follow_renamed_marker(comparing);
     g_autoptr(GPtrArray) digests = captures_digest(captures, error);
     if (!digests)
-        return EXIT_ERROR;
+        return NULL;
 
     Sides sides = {(const Digest *const *)digests->pdata, captures->baselines, digests->len};
-    g_autoptr(Comparison) comparison = compare(sides, &policy);
-    comparison->before.selected_gpu = comparison->after.selected_gpu = captures->gpu_ordinal;
-    captures_hand_over_records(captures, comparison->records);
-    g_autofree char *report = report_comparison(comparison, comparing->output.style);
-    if (!output_write(&comparing->output, report, error))
+    const Source *first = g_ptr_array_index(captures->sources, 0);
+    Comparison *comparison = first->absence
+                                 ? compare_with_nothing(sides, &comparing->policy, first->absence)
+                                 : compare(sides, &comparing->policy);
+    comparing->is_unfit = compare_has_unfit_candidate(sides, &comparing->policy);
+    annotate(comparing, comparison);
+    return comparison;
+}
+
+ExitStatus comparing_report(const Comparing *comparing, const Comparison *comparison,
+                            GError **error)
+{
+    if (!deciding_record(&comparing->deciding, comparison, error) ||
+        !output_comparison(&comparing->output, comparison, error))
         return EXIT_ERROR;
-    return policy.enforced && !comparison->gate.passed ? EXIT_GATE_FAILED : EXIT_PASSED;
+    bool is_enforced = comparison->gate.enforced || deciding_was_asked(&comparing->deciding);
+    return is_enforced && !comparison->gate.passed ? EXIT_GATE_FAILED : EXIT_PASSED;
+}
+
+ExitStatus comparing_run(Comparing *comparing, char *const *paths, size_t baselines, GError **error)
+{
+    if (!policy_use_load(&comparing->policy_use, error) ||
+        !comparing_resolve(comparing, paths, error))
+        return EXIT_ERROR;
+    g_autoptr(Comparison) comparison = comparing_compare(comparing, paths, baselines, error);
+    return comparison ? comparing_report(comparing, comparison, error) : EXIT_ERROR;
 }
 
 void comparing_clear(Comparing *comparing)
 {
     captures_clear(&comparing->captures);
     output_clear(&comparing->output);
+    policy_use_clear(&comparing->policy_use);
+    deciding_clear(&comparing->deciding);
+    g_clear_pointer(&comparing->probes, g_array_unref);
+    g_clear_pointer(&comparing->rules, g_array_unref);
     g_free(comparing->gate);
     g_free(comparing->on_noise);
     g_free(comparing->sort);

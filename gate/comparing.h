@@ -2,19 +2,33 @@
 #ifndef GATE_COMPARING_H
 #define GATE_COMPARING_H
 
+#include "diff/compare/compare.h"
 #include "gate/captures.h"
 #include "gate/commands.h"
+#include "gate/deciding.h"
 #include "gate/output.h"
+#include "gate/policy_use.h"
 
 typedef struct {
     Captures captures;
     Output output;
+    PolicyUse policy_use;
+    Deciding deciding;
     char *gate;
     char *on_noise;
     char *sort;
     char *limit;
     gboolean exit_on_regression;
     gboolean no_ai; /* accepted for nsys-ai's users; there is nothing for it to switch off */
+
+    /* Once resolved. */
+    Policy policy;
+    GArray *rules;  /* Rule */
+    GArray *probes; /* theirs */
+    bool may_follow_renamed_marker;
+
+    /* Once compared: a candidate is broken or stale, which no acceptance covers. */
+    bool is_unfit;
 } Comparing;
 
 void comparing_add_options(Comparing *comparing, GOptionContext *context);
@@ -22,6 +36,13 @@ void comparing_add_options(Comparing *comparing, GOptionContext *context);
 /* Compares the first `baselines` of `paths` with the rest, and writes the report. */
 ExitStatus comparing_run(Comparing *comparing, char *const *paths, size_t baselines,
                          GError **error);
+
+/* The three parts of comparing_run() that follow policy_use_load(). */
+bool comparing_resolve(Comparing *comparing, char *const *paths, GError **error);
+Comparison *comparing_compare(Comparing *comparing, char *const *paths, size_t baselines,
+                              GError **error);
+ExitStatus comparing_report(const Comparing *comparing, const Comparison *comparison,
+                            GError **error);
 
 void comparing_clear(Comparing *comparing);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Comparing, comparing_clear)

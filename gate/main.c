@@ -13,6 +13,7 @@ static const struct {
     CommandFunction run;
     const char *summary;
 } commands[] = {
+    {"check", command_check, "the whole CI step: record on the default branch, gate elsewhere"},
     {"diff", command_diff, "compare two captures, and gate on the result"},
     {"inspect", command_inspect, "show the steps, kernels, regions and ranks of one capture"},
     {"pack", command_pack, "write a capture as a small snapshot, without its environment"},

@@ -30,6 +30,7 @@ bool output_write_bytes(const Output *output, const char *what, GBytes *bytes, G
 /* Writes whichever of the two the format calls for. */
 bool output_report(const Output *output, const cJSON *json, const Document *document,
                    GError **error);
+
 /* Writes the main report and the files of --markdown-out, --json-out and --junit-out. */
 bool output_comparison(const Output *output, const Comparison *comparison, GError **error);
 

@@ -3,6 +3,7 @@
 #include "baseline/checkout.h"
 #include "diff/parallel.h"
 #include "diff/read/capture.h"
+#include "diff/steps/facts.h"
 
 static Source *source_new(const char *text)
 {
@@ -20,6 +21,7 @@ static void source_free(gpointer data)
     g_ptr_array_unref(source->profiles);
     g_clear_pointer(&source->abstracts, g_ptr_array_unref);
     fields_clear(&used_record_layout, &source->record);
+    g_free(source->absence);
     g_free(source);
 }
 
@@ -28,6 +30,7 @@ typedef struct {
     size_t baselines;
     ReadOptions options;
     const StoreAccess *access;
+    const Lookup *lookup;
     Store *store;             /* once needed */
     const Hardware *hardware; /* the first candidate's, once known */
     Hardware kept;
@@ -48,8 +51,38 @@ static bool read_if_file(void *context, size_t index, GError **error)
     return true;
 }
 
-GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardware, Choice *choice,
-                          GError **error)
+typedef struct {
+    const Lookup *lookup;
+    GHashTable *recorded;
+} Further;
+
+static GArray *further_ancestors(const void *context, const char *commit, GError **error)
+{
+    const Further *further = context;
+    return further->lookup->look_further(further->lookup->context, commit, further->recorded,
+                                         error);
+}
+
+/* A shallow checkout knows a commit or two. */
+static bool choose_from_further(Choice *choice, const GPtrArray *records,
+                                const Reference *reference, const Hardware *hardware,
+                                const Lookup *lookup, GError **error)
+{
+    g_autoptr(GHashTable) recorded = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < records->len; i++) {
+        const Record *record = record_at(records, i);
+        bool fits = !hardware || choice->is_other_hardware ||
+                    hardware_match(&record->hardware, hardware) != HARDWARE_DIFFERS;
+        if (record->commit && fits)
+            g_hash_table_add(recorded, record->commit);
+    }
+    choice_clear(choice);
+    Chooser chooser = {hardware, further_ancestors, &(Further){lookup, recorded}};
+    return choice_make(choice, records, reference, &chooser, error);
+}
+
+static GPtrArray *choose(Store *store, const char *text, const Hardware *hardware,
+                         const Lookup *lookup, Choice *choice, GError **error)
 {
     g_auto(Reference) reference = {0};
     if (!reference_parse(text, &reference, error))
@@ -58,10 +91,33 @@ GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardwa
     if (!records)
         return NULL;
     Chooser chooser = {hardware, checkout_ancestors, "."};
-    if (choice_make(choice, records, &reference, &chooser, error) &&
-        (choice->record || fail(error, "%s", choice->absence)))
+    bool is_made = choice_make(choice, records, &reference, &chooser, error);
+    if (is_made && !choice->record && choice->wanted_commit && lookup->look_further)
+        is_made = choose_from_further(choice, records, &reference, hardware, lookup, error);
+    if (is_made && (choice->record || lookup->may_be_absent || fail(error, "%s", choice->absence)))
         return g_steal_pointer(&records);
     g_prefix_error(error, "%s: ", text);
+    return NULL;
+}
+
+GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardware, Choice *choice,
+                          GError **error)
+{
+    return choose(store, text, hardware, &(Lookup){0}, choice, error);
+}
+
+/* A new GPU model has no baseline yet. Another number of the same GPUs is a rank gone missing. */
+static char *absence_of(const GPtrArray *records, const Choice *choice, const Hardware *hardware)
+{
+    const char *fix = "The next run on the default branch records one";
+    if (records->len == 0)
+        return g_strdup_printf("this workload has no baseline yet. %s", fix);
+    if (!choice->record)
+        return g_strdup_printf("neither the base commit nor any of its known ancestors has a "
+                               "baseline on this hardware. %s",
+                               fix);
+    if (hardware && !gpu_models_match(choice->record->hardware.gpu, hardware->gpu))
+        return g_strdup_printf("this workload has no baseline on %s yet. %s", hardware->gpu, fix);
     return NULL;
 }
 
@@ -112,7 +168,7 @@ static bool read_if_record(Reading *reading, size_t index, GError **error)
     if (!reference_is_one(source->text))
         return true;
     if (!reading->store)
-        reading->store = store_access_open(reading->access, STORE_READ, error);
+        reading->store = store_access_open(reading->access, reading->lookup->store_mode, error);
     if (!reading->store)
         return false;
     const Source *candidate = g_ptr_array_index(reading->sources, reading->baselines);
@@ -122,9 +178,12 @@ static bool read_if_record(Reading *reading, size_t index, GError **error)
     }
     g_auto(Choice) choice = {0};
     g_autoptr(GPtrArray) records =
-        sources_choose(reading->store, source->text, reading->hardware, &choice, error);
+        choose(reading->store, source->text, reading->hardware, reading->lookup, &choice, error);
     if (!records)
         return false;
+    if (reading->lookup->may_be_absent &&
+        (source->absence = absence_of(records, &choice, reading->hardware)))
+        return true;
     if (!reading->hardware) {
         reading->kept = choice.record->hardware;
         reading->kept.gpu = g_strdup(reading->kept.gpu);
@@ -135,7 +194,7 @@ static bool read_if_record(Reading *reading, size_t index, GError **error)
 }
 
 GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
-                        const StoreAccess *access, GError **error)
+                        const StoreAccess *access, const Lookup *lookup, GError **error)
 {
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(source_free);
     for (; *paths; paths++)
@@ -143,7 +202,8 @@ GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
     Reading reading = {.sources = sources,
                        .baselines = baselines,
                        .options = {.nsys = nsys, .read_snapshot = snapshot_read_file},
-                       .access = access};
+                       .access = access,
+                       .lookup = lookup};
     bool is_read = parallel_for(sources->len, read_if_file, &reading, error);
     /* Candidates come first, since the hardware is theirs. */
     for (size_t i = 0; is_read && i < sources->len; i++)

@@ -13,7 +13,20 @@ typedef struct {
     GPtrArray *profiles;  /* empty for a pruned record */
     GPtrArray *abstracts; /* NULL but for a pruned record */
     UsedRecord record;    /* with no id for a file */
+    char *absence;        /* why a record that may be absent is; it then holds no capture */
 } Source;
+
+/* A commit's ancestors by another source than the checkout, down to one of the `recorded` ids. */
+typedef GArray *(*FurtherLook)(const void *context, const char *commit, GHashTable *recorded,
+                               GError **error);
+
+/* How records are looked for. All zeros: in the checkout's history, and none is an error. */
+typedef struct {
+    bool may_be_absent;
+    StoreMode store_mode;
+    FurtherLook look_further;
+    const void *context;
+} Lookup;
 
 /*
  * A Source for each of `paths`, which it borrows. The first `baselines` of them are baselines,
@@ -21,7 +34,7 @@ typedef struct {
  * and a pruned record is an error. The store is opened only if a record is named.
  */
 GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
-                        const StoreAccess *access, GError **error);
+                        const StoreAccess *access, const Lookup *lookup, GError **error);
 
 /*
  * Chooses among the records of the reference's name, with ancestry from the checkout here. Finding

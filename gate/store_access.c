@@ -74,10 +74,22 @@ static bool choose_token(StoreOptions *options, GError **error)
     return true;
 }
 
-Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **error)
+static const char *location_of(const StoreAccess *access)
 {
     const char *location =
         access->location ? access->location : environment_first("STEPGATE_STORE", NULL);
+    return location ? location : DEFAULT_STORE;
+}
+
+char *store_access_location(const StoreAccess *access)
+{
+    g_auto(Address) address = {0};
+    return address_parse(location_of(access), &address, NULL) ? g_steal_pointer(&address.location)
+                                                              : NULL;
+}
+
+Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **error)
+{
     g_auto(Address) address = {0};
     StoreOptions options = {
         .address = &address,
@@ -90,8 +102,7 @@ Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **err
                         : NULL,
     };
     if (!option_integer("--store-timeout", access->timeout, 1, &options.timeout_s, error) ||
-        !address_parse(location ? location : DEFAULT_STORE, &address, error) ||
-        !choose_token(&options, error))
+        !address_parse(location_of(access), &address, error) || !choose_token(&options, error))
         return NULL;
     return store_open(&options, mode, error);
 }

@@ -13,6 +13,9 @@ typedef struct {
 
 void store_access_add_options(StoreAccess *access, GOptionContext *context);
 Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **error);
+/* Where the store is, with no secret in it; NULL if that cannot be made out. */
+char *store_access_location(const StoreAccess *access);
+
 void store_access_clear(StoreAccess *access);
 
 #endif

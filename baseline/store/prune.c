@@ -40,7 +40,8 @@ static void add_needed(const GPtrArray *records, const PruneRule *rule, GHashTab
     g_autofree size_t *ages = choice_ages(records);
     for (guint i = 0; i < records->len; i++) {
         const Record *record = record_at(records, i);
-        bool is_kept = record->pinned || (int64_t)ages[i] < MAX(rule->keep, 1) ||
+        bool is_other = rule->only_name && !g_str_equal(record->name, rule->only_name);
+        bool is_kept = is_other || record->pinned || (int64_t)ages[i] < MAX(rule->keep, 1) ||
                        record_time(record) >= rule->since_s;
         for (guint s = 0; is_kept && s < record->snapshots->len; s++)
             g_hash_table_add(needed, g_strconcat(SNAPSHOT_REFS, record->snapshots->pdata[s], NULL));

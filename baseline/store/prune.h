@@ -12,6 +12,7 @@ typedef struct {
     int64_t keep;    /* the newest records of each name and hardware; at least 1 */
     int64_t since_s; /* those tagged at or after this time; INT64_MAX for none */
     bool dry_run;
+    const char *only_name; /* the records of other names keep theirs; NULL for all names */
 } PruneRule;
 
 typedef struct {

@@ -3,6 +3,8 @@
 #include "ci/render/phrases.h"
 #include "diff/quantity.h"
 
+#define MUCH_UNOWNED_PCT 25.0
+
 typedef struct {
     const char *title;
     Tone tone;
@@ -123,6 +125,12 @@ static void add_cause(Document *document, const Comparison *comparison)
         comparison->verdict == VERDICT_REGRESSION || comparison->verdict == VERDICT_IMPROVEMENT;
     document_headline(document, TONE_PLAIN, is_proven ? "Cause" : "Largest change", "%s",
                       comparison->cause ? comparison->cause : "nothing moved by 1% of a step");
+    double unowned_pct = comparison->steps.after.counts.unowned_pct;
+    if (unowned_pct >= MUCH_UNOWNED_PCT)
+        document_headline(
+            document, TONE_DOUBTFUL, "Not compared",
+            "%.0f%% of the GPU work is outside the steps; `stepgate inspect` lists other markers",
+            unowned_pct);
 }
 
 char *headline_decision(const Decision *decision)

@@ -143,13 +143,28 @@ static double confidence(Comparison *comparison)
     return by_source[comparison->steps.definition.source] - (is_gpu_unknown ? 0.1 : 0);
 }
 
-bool comparability_check(Comparison *comparison, Sides sides)
+const Digest *comparability_stale_candidate(Sides sides)
+{
+    for (size_t c = sides.baselines; c < sides.count; c++)
+        for (size_t b = 0; b < sides.baselines; b++)
+            if (g_strcmp0(sides.digests[b]->capture.profile_id,
+                          sides.digests[c]->capture.profile_id) == 0)
+                return sides.digests[c];
+    return NULL;
+}
+
+bool comparability_check(Comparison *comparison, Sides sides, const Policy *policy)
 {
     for (size_t i = 0; i < sides.count; i++)
         for (guint w = 0; w < sides.digests[i]->warnings->len; w++)
             pass_on_warning(comparison, sides, i, g_ptr_array_index(sides.digests[i]->warnings, w));
 
-    comparison->advice = find_obstacle(sides);
+    const Digest *stale = policy->refuses_copies ? comparability_stale_candidate(sides) : NULL;
+    comparison->advice =
+        stale ? g_strdup_printf("%s is the baseline's own capture, so it is a stale file. Check "
+                                "that this run profiled the job, and that no cache restores it",
+                                stale->capture.path)
+              : find_obstacle(sides);
     if (comparison->advice) {
         comparison->verdict = VERDICT_INCONCLUSIVE;
         comparison->reason = REASON_NOT_COMPARABLE;

@@ -5,6 +5,9 @@
 #include "diff/compare/compare.h"
 
 /* Adds the warnings and the confidence. On false, the verdict is set and the advice says why. */
-bool comparability_check(Comparison *comparison, Sides sides);
+bool comparability_check(Comparison *comparison, Sides sides, const Policy *policy);
+
+/* A candidate that has the same events as a baseline, or NULL. */
+const Digest *comparability_stale_candidate(Sides sides);
 
 #endif

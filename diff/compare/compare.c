@@ -115,7 +115,7 @@ Comparison *compare(Sides sides, const Policy *policy)
 {
     g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
     Comparison *comparison = begin(sides, policy, labels);
-    if (!comparability_check(comparison, sides))
+    if (!comparability_check(comparison, sides, policy))
         return finish(comparison, sides, NULL, policy);
     g_autofree Series *series = series_estimate(sides.digests, sides.baselines, sides.count);
     verdict_reach(comparison, sides, series, policy);
@@ -127,7 +127,7 @@ Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *
 {
     g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
     Comparison *comparison = begin(sides, policy, labels);
-    if (!comparability_check(comparison, sides))
+    if (!comparability_check(comparison, sides, policy))
         return finish(comparison, sides, NULL, policy);
     comparison->reason = REASON_NO_BASELINE;
     comparison->advice = g_strdup(advice);
@@ -135,4 +135,12 @@ Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *
     comparison->gate.passed = policy->on_missing_baseline == ACTION_WARN;
     g_autofree Series *series = series_estimate(sides.digests, sides.count, sides.count);
     return finish(comparison, sides, series, policy);
+}
+
+bool compare_has_unfit_candidate(Sides sides, const Policy *policy)
+{
+    for (size_t i = sides.baselines; i < sides.count; i++)
+        if (sides.digests[i]->defect)
+            return true;
+    return policy->refuses_copies && comparability_stale_candidate(sides);
 }

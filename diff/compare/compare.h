@@ -42,6 +42,7 @@ typedef struct {
     const Rule *rules; /* the digests have readings for their probes, in this order */
     size_t rule_count;
     RuleAction on_missing_baseline;
+    bool refuses_copies; /* a candidate with a baseline's very events is stale, not unchanged */
 } Policy;
 
 /* Every capture of a comparison: the baselines, then the candidates.  */
@@ -56,5 +57,8 @@ Comparison *compare(Sides sides, const Policy *policy);
 
 /* For sides that have no baseline: only budgets are judged. `advice` says why there is none. */
 Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *advice);
+
+/* Whether a candidate has a defect, or is a copy that the policy refuses. */
+bool compare_has_unfit_candidate(Sides sides, const Policy *policy);
 
 #endif

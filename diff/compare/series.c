@@ -251,7 +251,8 @@ static Trimming choose_trimming(const Digest *const *digests, const Strata *stra
 {
     bool is_uneven[2] = {false, baselines == count};
     for (size_t i = 0; i < count; i++) {
-        g_autoptr(GArray) times = times_in(digests[i], &strata[i], MAIN_STRATUM);
+        g_autoptr(GArray) times =
+            values_in(digests[i], strata[i].of_kind, digests[i]->step_ns, MAIN_STRATUM);
         const double *values = (const double *)times->data;
         double low = sample_quantile(values, times->len, 1 - UNEVEN_QUANTILE);
         double spread = sample_quantile(values, times->len, UNEVEN_QUANTILE) / low;

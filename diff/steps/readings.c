@@ -29,7 +29,7 @@ static double read_work(const Reader *reader, const Process *process, const Wind
     double sum = 0;
     for (uint32_t i = window->first_work; i < window->end_work; i++) {
         const Work *work = process_work(process, i);
-        if (!reader->counted[work->operation])
+        if (!reader->counted[work->operation] || !window_owns(window, work))
             continue;
         if (reader->probe->metric == METRIC_KERNEL_TIME)
             sum += (double)(work->end_ns - work->start_ns) / NS_PER_MS;
