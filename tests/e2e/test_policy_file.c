@@ -12,7 +12,8 @@ static void write_ten_percent_pair(void)
 static CliRun *gate_with(const char *policy, const char *options)
 {
     files_write("stepgate.ini", policy, -1);
-    return cli_run("diff before.sqlite after.sqlite --exit-on-regression --format json %s", options);
+    return cli_run("diff before.sqlite after.sqlite --exit-on-regression --format json %s",
+                   options);
 }
 
 static void every_way_of_typing_it_reads_the_same(void)
@@ -21,7 +22,8 @@ static void every_way_of_typing_it_reads_the_same(void)
         "[gate]\nthreshold = 12%\nmarker = train_step *\n",
         "\xef\xbb\xbf[Gate]\r\nThreshold=12\r\nMARKER = \"train_step *\"\r\n",
         "; ours\r\r  [ gate ]  # all\r\tthreshold: 12 % ; generous\rmarker = 'train_step *'",
-        "[gate]\nthreshold\xc2\xa0=\xc2\xa0" "12.0%\non_noise = Pass\nmarker = train_step * # numbered\n",
+        "[gate]\nthreshold\xc2\xa0=\xc2\xa0"
+        "12.0%\non_noise = Pass\nmarker = train_step * # numbered\n",
     };
     write_ten_percent_pair();
     for (size_t i = 0; i < G_N_ELEMENTS(policies); i++) {
@@ -47,7 +49,8 @@ static void errors_name_the_line_and_the_fix(void)
         {"[rule]", ":1: write .*\\[rule NAME\\]"},
         {"[rule a]\nmax-increase = 5%", ":1: a rule watches one thing"},
         {"[rule a]\nkernel = k", ":1: the rule has no limit"},
-        {"[rule a]\nkernel = k\nmax-increase = 50", ":3: max-increase takes an amount such as 50us"},
+        {"[rule a]\nkernel = k\nmax-increase = 50",
+         ":3: max-increase takes an amount such as 50us"},
         {"[rule a]\nmetric = overlap\nmax-increase = 5", ":3: .*Use max-decrease"},
         {"[rule a]\nmetric = syncs\nmax = 1", ":2: metric takes one of .*host-syncs"},
         {"[rule a]\nkernel = k\nmax = 1ms\nworkload = b", ":4: no workload matches 'b'"},
@@ -63,8 +66,9 @@ static void errors_name_the_line_and_the_fix(void)
 
 static void a_workload_has_its_own_settings_and_rules(void)
 {
-    const char *policy = "[gate]\nthreshold = 20\n[workload decode]\nthreshold = 3\n[workload train]\n"
-                         "[rule budget]\nworkload = tr*\nmetric = step-time\nmax = 1ms\n";
+    const char *policy =
+        "[gate]\nthreshold = 20\n[workload decode]\nthreshold = 3\n[workload train]\n"
+        "[rule budget]\nworkload = tr*\nmetric = step-time\nmax = 1ms\n";
     write_ten_percent_pair();
     g_autoptr(CliRun) plain = gate_with(policy, "");
     assert_verdict(plain, "neutral", 0);
@@ -107,7 +111,8 @@ static void a_decision_sets_the_exit_status_and_is_recorded(void)
     g_autofree char *record = files_read("diff.json", NULL);
     g_assert_cmpstr(record, ==, accepted->out);
 
-    g_autoptr(CliRun) rejected = cli_run("diff after.sqlite before.sqlite --reject --reason no --decision-out d.json");
+    g_autoptr(CliRun) rejected =
+        cli_run("diff after.sqlite before.sqlite --reject --reason no --decision-out d.json");
     assert_status(rejected, 1);
     g_autofree char *other = files_read("d.json", NULL);
     assert_contains(other, "\"rejected\"");
@@ -115,7 +120,8 @@ static void a_decision_sets_the_exit_status_and_is_recorded(void)
 
 static void a_decision_needs_a_reason_and_a_sound_capture(void)
 {
-    static const char *const wrong[] = {"--accept", "--accept --reason ' '", "--accept --reject --reason x", "--reason x",
+    static const char *const wrong[] = {"--accept", "--accept --reason ' '",
+                                        "--accept --reject --reason x", "--reason x",
                                         "--accept --reason x --decision-out after.sqlite"};
     write_ten_percent_pair();
     for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
@@ -130,7 +136,7 @@ static void a_decision_needs_a_reason_and_a_sound_capture(void)
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
-    ADD_TEST(write_ten_percent_pair);
+
     ADD_TEST(every_way_of_typing_it_reads_the_same);
     ADD_TEST(errors_name_the_line_and_the_fix);
     ADD_TEST(a_workload_has_its_own_settings_and_rules);

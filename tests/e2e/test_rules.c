@@ -3,9 +3,11 @@
 
 static CliRun *gate_with_rule(const char *keys, const char *options)
 {
-    g_autofree char *policy = g_strconcat("[gate]\nthreshold = 900%\n[rule own]\n", keys, "\n", NULL);
+    g_autofree char *policy =
+        g_strconcat("[gate]\nthreshold = 900%\n[rule own]\n", keys, "\n", NULL);
     files_write("stepgate.ini", policy, -1);
-    return cli_run("diff before.sqlite after.sqlite --exit-on-regression --format json %s", options);
+    return cli_run("diff before.sqlite after.sqlite --exit-on-regression --format json %s",
+                   options);
 }
 
 static void assert_rule(const char *keys, const char *status, int exit_status)
@@ -116,7 +118,7 @@ static void a_rule_can_warn_only(void)
     cli_write_pair(&job, &job);
     assert_rule("metric = step-time\nmax = 9ms\naction = warn", "broken", 0);
     g_autoptr(CliRun) run = cli_run("diff before.sqlite after.sqlite");
-    assert_contains(run->out, "budget at most 9.00 ms");
+    assert_contains(run->out, "only a warning");
 }
 
 static void an_unproven_excess_fails_only_when_asked_to(void)
@@ -129,7 +131,8 @@ static void an_unproven_excess_fails_only_when_asked_to(void)
     after.slowdown = 1.08;
     cli_write_pair(&before, &after);
     assert_rule("kernel = gemm_*\nmax-increase = 5%", "too_noisy", 0);
-    g_autoptr(CliRun) strict = gate_with_rule("kernel = gemm_*\nmax-increase = 5%", "--on-noise fail");
+    g_autoptr(CliRun) strict =
+        gate_with_rule("kernel = gemm_*\nmax-increase = 5%", "--on-noise fail");
     assert_status(strict, 1);
 }
 

@@ -51,7 +51,7 @@ static Command command_parse(const char *program, const char *line)
 
     Command command = {.environment = neutral_environment()};
     char **word = words;
-    for (; word && *word && g_regex_match_simple("^[A-Z_]+=", *word, 0, 0); word++) {
+    for (; word && *word && g_regex_match_simple("^[A-Z_][A-Z_0-9]*=", *word, 0, 0); word++) {
         g_auto(GStrv) setting = g_strsplit(*word, "=", 2);
         command.environment = g_environ_setenv(command.environment, setting[0], setting[1], TRUE);
     }

@@ -1,0 +1,165 @@
+/* action.yml, run by act against a real Gitea. */
+#include "tests/baseline/gitea.h"
+#include "tests/baseline/stores.h"
+
+#define REPOSITORY GITEA_USER "/trainer"
+#define GIT "-C work -c user.name=ci -c user.email=ci@example.test "
+
+static const char workflow[] = "on: [push, pull_request]\n"
+                               "jobs:\n"
+                               "  gate:\n"
+                               "    runs-on: ubuntu-latest\n"
+                               "    steps:\n"
+                               "      - uses: actions/checkout@v4\n"
+                               "      - id: gate\n"
+                               "        uses: ./stepgate\n"
+                               "        with:\n"
+                               "          captures: run.sqlite\n"
+                               "      - if: always()\n"
+                               "        run: echo 'verdict is ${{ steps.gate.outputs.verdict }}'\n";
+
+typedef struct {
+    Gitea *gitea;
+
+    uint32_t captures;
+} Site;
+
+static cJSON *api_get(const Site *site, const char *route)
+{
+    g_autoptr(CliRun) run =
+        cli_run_other("curl -fsS --noproxy '*' --cacert '%s' -H 'Authorization: token %s' "
+                      "%s/api/v1/repos/" REPOSITORY "%s",
+                      site->gitea->ca_file, site->gitea->token, site->gitea->url, route);
+    assert_status(run, 0);
+    return g_steal_pointer(&run->json);
+}
+
+/* The capture is part of the commit, since act copies only what git does not ignore. */
+static void push(Site *site, const char *branch, double attention_us)
+{
+    Job job = job_default();
+    job.kernel_us[JOB_ATTENTION_FWD] = attention_us;
+    job_write(&job, ++site->captures, "work/run.sqlite");
+    stores_git_do(GIT "add -A");
+    stores_git_do(GIT "commit -q -m 'Change the model'");
+    g_autoptr(CliRun) pushed = cli_run_other(
+        "GIT_SSL_CAINFO=%s git -C work -c http.proxy= -c 'http.extraHeader=Authorization: token "
+        "%s' push -q origin HEAD:refs/heads/%s",
+        site->gitea->ca_file, site->gitea->token, branch);
+    assert_status(pushed, 0);
+}
+
+static void set_up(Site *site)
+{
+    g_free(gitea_add_repository(site->gitea, "trainer"));
+    stores_git_do("init -q -b main work");
+    stores_git_do(GIT "remote add origin %s/" REPOSITORY ".git", site->gitea->url);
+    g_autoptr(CliRun) copy = cli_run_other(
+        "sh -c 'mkdir -p work/stepgate/ci work/.github/workflows && cd work/stepgate && "
+        "cp \"$0/action.yml\" . && cp -r \"$0/ci/action\" ci' '%s'",
+        TEST_SOURCE_DIR);
+    assert_status(copy, 0);
+    files_write("work/.github/workflows/gate.yml", workflow, -1);
+}
+
+static CliRun *act(const Site *site, const char *event, const char *payload_members)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autofree char *binaries = g_path_get_dirname(TEST_BINARY);
+    g_autofree char *payload =
+        g_strdup_printf("{%s \"repository\": {\"default_branch\": \"main\"}}", payload_members);
+    files_write("event.json", payload, -1);
+    const char *url = site->gitea->url;
+    CliRun *run = cli_run_other("HOME=%s XDG_CACHE_HOME=%s/cache XDG_CONFIG_HOME=%s/config "
+                                "'PATH=%s:%s' ACT_DISABLE_VERSION_CHECK=1 "
+                                "GIT_SSL_CAINFO=%s GITHUB_TOKEN=%s act %s -C work -e %s/event.json "
+                                "-P ubuntu-latest=-self-hosted "
+                                "--action-offline-mode --no-cache-server --container-daemon-socket "
+                                "- --artifact-server-addr 127.0.0.1 -s GITHUB_TOKEN "
+                                "--env GITHUB_API_URL=%s/api/v1 --env GITHUB_SERVER_URL=%s --env "
+                                "GITHUB_REPOSITORY=" REPOSITORY,
+                                here, here, here, binaries, g_getenv("PATH"), site->gitea->ca_file,
+                                site->gitea->token, event, here, url, url);
+    assert_lacks(run->out, site->gitea->token);
+    return run;
+}
+
+/* Gitea takes in a push to a pull request a moment after it. */
+static void await_head(const Site *site, const char *head)
+{
+    for (int tries = 0; tries < 600; tries++, g_usleep(G_USEC_PER_SEC / 10)) {
+        cJSON *request = api_get(site, "/pulls/1");
+        bool has_arrived = g_str_equal(field_text(request, "head.sha"), head);
+        cJSON_Delete(request);
+        if (has_arrived)
+            return;
+    }
+    g_error("the pull request never got commit %s", head);
+}
+
+static void assert_pull_request(const Site *site, int status, const char *verdict,
+                                const char *comment_pattern)
+{
+    g_autofree char *head = stores_git(GIT "rev-parse HEAD");
+    await_head(site, head);
+    g_autofree char *members =
+        g_strdup_printf("\"number\": 1, \"pull_request\": {\"number\": 1, \"head\": {\"sha\": "
+                        "\"%s\"}, \"base\": {\"ref\": \"main\"}},",
+                        head);
+    g_autoptr(CliRun) run = act(site, "pull_request", members);
+    assert_contains(run->out, verdict);
+    assert_status(run, status);
+    cJSON *comments = api_get(site, "/issues/1/comments");
+    g_assert_cmpint(cJSON_GetArraySize(comments), ==, 1);
+    assert_matches(field_text(comments, "0.body"), comment_pattern);
+    cJSON_Delete(comments);
+}
+
+static void assert_one_record(const Site *site)
+{
+    g_autofree char *here = g_get_current_dir();
+    g_autoptr(CliRun) log =
+        stores_json("XDG_CACHE_HOME=%s/cache GIT_SSL_CAINFO=%s STEPGATE_TOKEN=%s "
+                    "baseline log default --store %s/" REPOSITORY ".git",
+                    here, site->gitea->ca_file, site->gitea->token, site->gitea->url);
+    g_assert_cmpint(cJSON_GetArraySize(log->json), ==, 1);
+}
+
+static void the_life_of_a_pull_request(void)
+{
+    Site site = {.gitea = gitea_start()};
+    set_up(&site);
+    push(&site, "main", 400);
+    g_autoptr(CliRun) recorded = act(&site, "push", "\"ref\": \"refs/heads/main\",");
+    assert_contains(recorded->out, "verdict is inconclusive");
+    assert_status(recorded, 0);
+    assert_one_record(&site);
+
+    push(&site, "change", 650);
+    gitea_post(
+        site.gitea, "/repos/" REPOSITORY "/pulls",
+        "{\"head\": \"change\", \"base\": \"main\", \"title\": \"Widen the attention window\"}");
+    assert_pull_request(&site, 1, "verdict is regression_likely", "Cause.*attention_fwd");
+    push(&site, "change", 400);
+    assert_pull_request(&site, 0, "verdict is neutral", "Within limit");
+    push(&site, "change", 650);
+    assert_pull_request(&site, 1, "verdict is regression_likely", "Slower");
+
+    gitea_post(site.gitea, "/repos/" REPOSITORY "/labels",
+               "{\"name\": \"perf-accepted\", \"color\": \"#00aa00\"}");
+    gitea_post(site.gitea, "/repos/" REPOSITORY "/issues/1/labels",
+               "{\"labels\": [\"perf-accepted\"]}");
+    assert_pull_request(&site, 0, "verdict is regression_likely", "accepted");
+    assert_one_record(&site);
+
+    gitea_stop(site.gitea);
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    needs_program("act");
+    needs_program("gitea");
+    ADD_TEST(the_life_of_a_pull_request);
+    return g_test_run();
+}
