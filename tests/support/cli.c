@@ -31,8 +31,9 @@ static GStrv neutral_environment(void)
     GStrv environment = g_get_environ();
     g_auto(GStrv) names = g_listenv();
     for (char **name = names; *name; name++) {
-        if (g_regex_match_simple("^(STEPGATE_|NSYS_AI_|GITHUB_|GITLAB_|CI$|CI_|NO_COLOR$|COLUMNS$)",
-                                 *name, 0, 0))
+        if (g_regex_match_simple(
+                "^(STEPGATE_|NSYS_AI_|GITHUB_|GITEA_|GITLAB_|CI$|CI_|NO_COLOR$|COLUMNS$)", *name, 0,
+                0))
             environment = g_environ_unsetenv(environment, *name);
     }
     environment = g_environ_setenv(environment, "TERM", "xterm", TRUE);
