@@ -68,7 +68,8 @@ static bool settle_recording(Check *check, GError **error)
         return fail(error, "--record does not go with --no-record or --against. Leave one out");
     if (check->record && (job->pull_request >= 0 || job->trigger == TRIGGER_MERGE_QUEUE))
         return fail(error, "a pull request never moves a baseline. Leave out --record");
-    bool is_default_branch = job->trigger == TRIGGER_BRANCH && job->pull_request < 0 && job->branch && g_strcmp0(job->branch, job->default_branch) == 0;
+    bool is_default_branch = job->trigger == TRIGGER_BRANCH && job->pull_request < 0 &&
+                             job->branch && g_strcmp0(job->branch, job->default_branch) == 0;
     check->record = check->record || (is_default_branch && !check->no_record && !check->against);
     return true;
 }
@@ -183,6 +184,16 @@ static void describe(const Check *check, Comparison *comparison)
         check->job->trigger == TRIGGER_MERGE_QUEUE ? -1 : check->job->pull_request;
 }
 
+static void warn_of_distance(Comparison *comparison)
+{
+    const UsedRecord *records = (const UsedRecord *)comparison->records->data;
+    if (!comparison->gate.passed && comparison->records->len > 0 && records->distance > 0)
+        comparison_warn(
+            comparison,
+            "the base commit has no record of its own, so a slowdown merged since the "
+            "baseline counts too. If its job is still running, run this one again after it");
+}
+
 static ExitStatus publish(Check *check, Comparison *comparison, bool may_post, GError **error)
 {
     describe(check, comparison);
@@ -235,6 +246,8 @@ ExitStatus command_check(char **arguments, GError **error)
     g_autoptr(Comparison) comparison = comparing_compare(&check.comparing, paths, baselines, error);
     if (!comparison)
         return EXIT_ERROR;
+    if (check.base)
+        warn_of_distance(comparison);
     bool may_post = check_apply_label(&check, comparison);
     return publish(&check, comparison, may_post, error);
 }

@@ -16,10 +16,12 @@ static bool read_label(Check *check, AcceptLabel *label, char **memo, GError **e
     g_autoptr(PullRequest) request = forge_pull_request(check->forge, job->pull_request, error);
     if (!request)
         return false;
-    label->is_present = g_ptr_array_find_with_equal_func(request->labels, label->name, is_same_label, NULL);
+    label->is_present =
+        g_ptr_array_find_with_equal_func(request->labels, label->name, is_same_label, NULL);
     if (is_same_label(job->added_label, label->name))
         label->just_added_by = job->actor ? job->actor : "unknown";
-    return forge_read_memo(check->forge, job->pull_request, check->comparing.policy_use.workload, memo, error);
+    return forge_read_memo(check->forge, job->pull_request, check->comparing.policy_use.workload,
+                           memo, error);
 }
 
 bool check_apply_label(Check *check, Comparison *comparison)
@@ -30,7 +32,8 @@ bool check_apply_label(Check *check, Comparison *comparison)
     g_autofree char *memo = NULL;
     g_autoptr(GError) cause = NULL;
     if (!read_label(check, &label, &memo, &cause)) {
-        check_warn("the pull request could not be read, so no label applies and nothing is posted", cause);
+        check_warn("the pull request could not be read, so no label applies and nothing is posted",
+                   cause);
         return false;
     }
     /* A run that went wrong shows no slowdown to accept, and must not erase the one that was. */
@@ -44,15 +47,18 @@ bool check_apply_label(Check *check, Comparison *comparison)
 void check_post(Check *check, const Comparison *comparison)
 {
     g_autoptr(GError) cause = NULL;
-    if (check->forge && comparison->check.head && forge_post(check->forge, comparison, &cause) == POST_FAILED)
+    if (check->forge && comparison->check.head &&
+        forge_post(check->forge, comparison, &cause) == POST_FAILED)
         check_warn("the report was not posted", cause);
 }
 
 static void append_word(GString *command, const char *word)
 {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@%=+";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@%=+";
     g_autofree char *valid = g_utf8_make_valid(word, -1);
-    g_autofree char *quoted = *valid && !valid[strspn(valid, plain)] ? g_strdup(valid) : g_shell_quote(valid);
+    g_autofree char *quoted =
+        *valid && !valid[strspn(valid, plain)] ? g_strdup(valid) : g_shell_quote(valid);
     g_string_append_printf(command, " %s", quoted);
 }
 
@@ -71,7 +77,9 @@ static void append_baselines(GString *command, const Check *check, const Compari
     if (comparison->records->len == 0)
         return;
     const UsedRecord *record = &g_array_index(comparison->records, UsedRecord, 0);
-    g_autofree char *reference = g_strconcat(REFERENCE_PREFIX, record->name, record->commit ? "@" : "", record->commit, NULL);
+    g_autofree char *reference =
+        g_strdup_printf(REFERENCE_PREFIX "%s%s%.*s", record->name, record->commit ? "@" : "",
+                        SHORT_ID_DIGITS, record->commit ? record->commit : "");
     append_option(command, "--against", check->against ? NULL : reference);
     g_autofree char *store = store_access_location(&check->comparing.captures.store);
     append_option(command, "--store", store);

@@ -28,7 +28,8 @@ static bool base_of_merge(const Lineage *lineage, char **base, GError **error)
 {
     const CiJob *job = lineage->job;
     g_autofree char *here = checkout_commit(lineage->checkout, "HEAD", NULL);
-    if (!job->commit || !job->head || g_str_equal(job->commit, job->head) || g_strcmp0(here, job->head) == 0)
+    if (!job->commit || !job->head || g_str_equal(job->commit, job->head) ||
+        g_strcmp0(here, job->head) == 0)
         return true;
     g_autoptr(GPtrArray) parents = parents_of(lineage, job->commit, error);
     if (parents && parents->len == 2)
@@ -44,7 +45,12 @@ bool lineage_base(const Lineage *lineage, char **base, GError **error)
         return false;
     if (*base)
         return true;
-    const char *branch = job->base_branch ? job->base_branch : job->default_branch;
+    g_autoptr(PullRequest) request = NULL;
+    if (!job->base_branch && job->pull_request >= 0 && lineage->forge &&
+        !(request = forge_pull_request(lineage->forge, job->pull_request, error)))
+        return false;
+    const char *target = request ? request->base_branch : job->base_branch;
+    const char *branch = target ? target : job->default_branch;
     const char *head = job->head ? job->head : job->commit;
     if (!lineage->forge || !branch || !head) {
         *base = g_strdup(job->base);
@@ -59,16 +65,19 @@ static bool is_recorded(const char *commit, void *recorded)
     return g_hash_table_contains(recorded, commit);
 }
 
-GArray *lineage_ancestors(const void *lineage, const char *commit, GHashTable *recorded, GError **error)
+GArray *lineage_ancestors(const void *lineage, const char *commit, GHashTable *recorded,
+                          GError **error)
 {
-    g_autoptr(GPtrArray) history = forge_history(((const Lineage *)lineage)->forge, commit,
-                                                 ANCESTRY_MAX_DISTANCE + 1, is_recorded, recorded, error);
+    g_autoptr(GPtrArray) history =
+        forge_history(((const Lineage *)lineage)->forge, commit, ANCESTRY_MAX_DISTANCE + 1,
+                      is_recorded, recorded, error);
     if (!history)
         return NULL;
     GArray *ancestors = g_array_new(FALSE, TRUE, sizeof(Ancestor));
     for (guint i = 0; i < MAX(history->len, 1); i++) {
         Ancestor ancestor = {.distance = i};
-        g_strlcpy(ancestor.commit, history->len ? g_ptr_array_index(history, i) : commit, sizeof ancestor.commit);
+        g_strlcpy(ancestor.commit, history->len ? g_ptr_array_index(history, i) : commit,
+                  sizeof ancestor.commit);
         g_array_append_val(ancestors, ancestor);
     }
     return ancestors;
@@ -103,8 +112,10 @@ bool lineage_policy(const Lineage *lineage, const char *commit, const char *repo
     *policy = NULL;
     if (!checkout_read_file(lineage->checkout, commit, repository_path, INI_MAX_BYTES + 1, &text)) {
         if (!lineage->forge)
-            return fail(error, "%s: the base commit's policy cannot be read, since the checkout lacks the "
-                               "commit. Fetch it, or name the forge with --forge", name);
+            return fail(error,
+                        "%s: the base commit's policy cannot be read, since the checkout lacks the "
+                        "commit. Fetch it, or name the forge with --forge",
+                        name);
         if (!forge_read_file(lineage->forge, commit, repository_path, &text, error))
             return false;
     }

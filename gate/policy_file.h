@@ -2,10 +2,10 @@
 #ifndef GATE_POLICY_FILE_H
 #define GATE_POLICY_FILE_H
 
+#include "diff/compare/comparison.h"
 #include "gate/ini.h"
 
 #define POLICY_FILE_NAME "stepgate.ini"
-#define DEFAULT_WORKLOAD "default"
 
 typedef enum {
     POLICY_GATE,

@@ -109,15 +109,15 @@ GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardwa
 /* A new GPU model has no baseline yet. Another number of the same GPUs is a rank gone missing. */
 static char *absence_of(const GPtrArray *records, const Choice *choice, const Hardware *hardware)
 {
-    const char *fix = "The next run on the default branch records one";
+
     if (records->len == 0)
-        return g_strdup_printf("this workload has no baseline yet. %s", fix);
+        return g_strdup(
+            "this workload has no baseline yet; runs on the default branch record them");
     if (!choice->record)
-        return g_strdup_printf("neither the base commit nor any of its known ancestors has a "
-                               "baseline on this hardware. %s",
-                               fix);
+        return g_strdup("neither the base commit nor any of its known ancestors has a baseline on "
+                        "this hardware");
     if (hardware && !gpu_models_match(choice->record->hardware.gpu, hardware->gpu))
-        return g_strdup_printf("this workload has no baseline on %s yet. %s", hardware->gpu, fix);
+        return g_strdup_printf("this workload has no baseline on %s yet", hardware->gpu);
     return NULL;
 }
 

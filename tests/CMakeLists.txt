@@ -7,7 +7,7 @@ target_link_libraries(example_pair PRIVATE stepgate_simulator)
 add_library(stepgate_test_support STATIC
   support/cli.c support/field.c support/files.c support/harness.c support/needs.c
   support/fake_forge.c support/fake_forge_routes.c support/mock_server.c
-  support/public_data.c baseline/gitea.c baseline/loopback.c baseline/stores.c)
+  support/project.c support/public_data.c baseline/gitea.c baseline/loopback.c baseline/stores.c)
 target_link_libraries(stepgate_test_support PUBLIC stepgate_simulator PkgConfig::CJSON util)
 target_compile_definitions(stepgate_test_support PUBLIC
   TEST_BINARY="$<TARGET_FILE:stepgate>" TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")

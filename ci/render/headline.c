@@ -73,6 +73,8 @@ static void append_finding(GString *text, const Comparison *comparison)
 {
     const Change *change = &comparison->step_time.chosen;
     const char *workload = comparison->check.workload;
+    if (g_strcmp0(workload, DEFAULT_WORKLOAD) == 0)
+        workload = NULL;
     if (workload)
         g_string_append_printf(text, "`%s` ", workload);
     if (comparison->reason == REASON_NO_BASELINE) {

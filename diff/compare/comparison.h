@@ -223,6 +223,8 @@ typedef struct {
     char *decided_at;
 } Decision;
 
+#define DEFAULT_WORKLOAD "default"
+
 /* Where `stepgate check` ran. All but the workload may be NULL, or negative. */
 typedef struct {
     char *workload; /* the baseline's name, and the key of the comment; NULL outside `check` */

@@ -24,7 +24,7 @@ jobs:
           scratch=$(mktemp -d)
           trap 'rm -rf "$scratch"' EXIT
           nsys profile -t cuda,nvtx -s none --cpuctxsw=none --export=sqlite -o "$scratch/run" python train.py
-          stepgate pack "$scratch/run.sqlite" -o "ranks/rank$SLURM_PROCID.snapshot"
+          stepgate pack "$scratch/run.sqlite" -o "ranks/rank$SLURM_PROCID.sgsnap"
           END
           srun --nodes 2 --ntasks-per-node 8 bash profile-rank
       - uses: OWNER/stepgate@v1

@@ -1,0 +1,275 @@
+/* `stepgate check`: what it records, what it compares with, and what it says. */
+#include "tests/baseline/stores.h"
+#include "tests/support/project.h"
+
+static Project *recorded_project(void)
+{
+    Project *project = project_new(fake_github_start());
+    project_record(project, 0);
+    return project;
+}
+
+static int count_records(void)
+{
+    g_autoptr(CliRun) log = stores_json("baseline log default --store store");
+    return cJSON_GetArraySize(log->json);
+}
+
+static void a_pull_request_fails_twice_and_never_moves_the_baseline(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    for (int push = 0; push < 2; push++) {
+        g_autoptr(CliRun) run = project_push_change(project, 20, "", "");
+        assert_verdict(run, "regression_likely", 1);
+        assert_text(run->json, "check.base", project->tip);
+        assert_text(project->forge->statuses, "0.sha", project->head);
+        assert_text(project->forge->statuses, "0.state", "failure");
+    }
+    g_assert_cmpuint(project->forge->comments->len, ==, 1);
+    g_autoptr(CliRun) forced = project_push_change(project, 20, "", "--record");
+    assert_status(forced, 2);
+    g_assert_cmpint(count_records(), ==, 1);
+}
+
+static void a_failing_gate_still_writes_outputs_and_a_command_that_repeats_it(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    g_autoptr(CliRun) run =
+        project_push_change(project, 20, "", "--gate 7 --json-out r.json --junit-out r.xml");
+    g_autofree char *outputs = files_read("outputs", NULL);
+    g_autofree char *summary = files_read("summary.md", NULL);
+    assert_contains(outputs, "regression_likely");
+    assert_contains(outputs, "r.json");
+    assert_contains(summary, "Slower");
+    g_autoptr(CliRun) again =
+        cli_run("%s --format json", field_text(run->json, "check.command") + sizeof "stepgate");
+    assert_verdict(again, "regression_likely", 1);
+    assert_text(again->json, "diff_id", field_text(run->json, "diff_id"));
+}
+
+static void a_merged_slowdown_becomes_the_new_level(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    g_autoptr(CliRun) merged = project_push_main(project, 20, "--gate 5");
+    assert_verdict(merged, "regression_likely", 0);
+    g_autoptr(CliRun) later = project_push_change(project, 20, "", "");
+    assert_verdict(later, "neutral", 0);
+}
+
+static void the_nearest_recorded_ancestor_is_found_through_the_forge(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    const char *recorded = project->tip;
+    project_advance(project, 140);
+    const char *base = project->tip;
+    project_record(project, 20);
+    project->tip = base;
+    g_autoptr(CliRun) run = project_push_change(project, 20, "", "");
+    assert_verdict(run, "regression_likely", 1);
+    assert_text(run->json, "records.0.commit", recorded);
+    assert_contains(fake_forge_comment(project->forge, 0)->body, "140 commits before");
+    assert_warns(run, "base commit has no record of its own");
+}
+
+static void a_missing_baseline_is_said_plainly_and_follows_the_policy(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    g_autoptr(CliRun) warned = project_push_change(project, 0, "", "--workload other");
+    assert_verdict(warned, "no_baseline", 0);
+    assert_contains(fake_forge_comment(project->forge, 0)->body, "no baseline yet");
+    g_autoptr(CliRun) failed =
+        project_push_change(project, 0, "", "--workload other --on-missing-baseline fail");
+    assert_verdict(failed, "no_baseline", 1);
+}
+
+static void a_new_gpu_has_no_baseline_but_a_lost_rank_is_not_comparable(void)
+{
+    g_autoptr(Project) project = project_new(fake_github_start());
+    project->job.ranks = 2;
+    project_record(project, 0);
+    project->job.ranks = 1;
+    g_autoptr(CliRun) fewer = project_push_change(project, 0, "", "");
+    assert_verdict(fewer, "not_comparable", 1);
+    project->job.gpu = "NVIDIA L4";
+    g_autoptr(CliRun) other = project_push_change(project, 0, "", "");
+    assert_verdict(other, "no_baseline", 0);
+}
+
+static void what_cannot_be_reached_is_an_error_and_never_no_baseline(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    g_autofree char *option = g_strdup_printf("--store %s/gone.git --store-timeout 1",
+                                              mock_server_url(project->forge->server));
+    g_autoptr(CliRun) no_store = project_push_change(project, 20, "", option);
+    assert_status(no_store, 2);
+    project_advance(project, 3);
+    mock_server_fail(project->forge->server,
+                     (MockFault){.on = "^GET .*/commits\\?", .status = 404, .times = 100});
+    g_autoptr(CliRun) no_history = project_push_change(project, 20, "", "");
+    assert_status(no_history, 2);
+}
+
+static void the_baselines_own_capture_is_a_stale_file(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    project->captures--;
+    g_autoptr(CliRun) change = project_push_change(project, 0, "perf-accepted", "");
+    assert_verdict(change, "not_comparable", 1);
+    assert_contains(field_text(change->json, "advice"), "stale");
+    project->captures--;
+    g_autoptr(CliRun) merged = project_push_main(project, 0, "");
+    assert_verdict(merged, "not_comparable", 1);
+    g_assert_cmpint(count_records(), ==, 1);
+}
+
+static void a_token_that_cannot_write_leaves_the_verdict_and_the_summary(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    project->forge->is_read_only = true;
+    g_autoptr(CliRun) slower = project_push_change(project, 20, "", "");
+    assert_verdict(slower, "regression_likely", 1);
+    assert_contains(slower->err, "was not posted");
+    assert_lacks(slower->err, FAKE_TOKEN);
+    g_autoptr(CliRun) same = project_push_change(project, 0, "", "");
+    assert_verdict(same, "neutral", 0);
+    g_autofree char *summary = files_read("summary.md", NULL);
+    assert_contains(summary, "Within limit");
+}
+
+static void recording_prunes_its_own_workload_only(void)
+{
+    g_autoptr(Project) project = project_new(fake_github_start());
+    for (int i = 0; i < 6; i++) {
+        g_autoptr(CliRun) run =
+            project_push_main(project, 0, i < 3 ? "--workload other" : "--keep-snapshots 2");
+        assert_status(run, 0);
+    }
+    g_assert_cmpint(count_records(), ==, 3);
+    g_assert_cmpint(stores_count_refs("store", "snapshots"), ==, 3 + 2);
+}
+
+static void only_the_default_branch_records(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    project_profile(project, 20);
+    const char *commit = project_commit(project, project->tip);
+    g_autoptr(CliRun) branch = project_run(project, "push", "refs/heads/feature", commit, "", "");
+    assert_verdict(branch, "regression_likely", 1);
+    g_assert_cmpint(count_records(), ==, 1);
+    g_autoptr(CliRun) nightly = project_run(project, "schedule", "refs/heads/main", commit, "", "");
+    assert_status(nightly, 0);
+    g_assert_cmpint(count_records(), ==, 2);
+}
+
+static void gitlab_records_and_gates_a_merge_request(void)
+{
+    g_autoptr(Project) project = project_new(fake_gitlab_start());
+    const char *common = "CI_DEFAULT_BRANCH=main STEPGATE_STORE=store";
+    project_profile(project, 0);
+    stores_do(
+        "%s %s CI_PIPELINE_SOURCE=push CI_COMMIT_BRANCH=main CI_COMMIT_SHA=%s check run.sqlite",
+        project->forge->environment, common, project->tip);
+    const char *head = project_commit(project, project->tip);
+    fake_forge_pull_request(project->forge, 3, head, "");
+    project_profile(project, 20);
+    g_autoptr(CliRun) run = cli_run(
+        "%s %s CI_PIPELINE_SOURCE=merge_request_event CI_MERGE_REQUEST_IID=3 CI_COMMIT_SHA=%s "
+        "CI_MERGE_REQUEST_DIFF_BASE_SHA=%s check run.sqlite --format json",
+        project->forge->environment, common, head, project->tip);
+    assert_verdict(run, "regression_likely", 1);
+    assert_contains(fake_forge_comment(project->forge, 0)->body, "Slower");
+}
+
+static void a_shallow_clone_of_a_merge_is_read_and_left_as_it_was(void)
+{
+    const char *git = "-C origin -c user.name=ci -c user.email=ci@example.test";
+    stores_git_do("init -q -b main origin");
+    stores_git_do("%s commit -q --allow-empty -m first", git);
+    stores_git_do("%s branch change", git);
+    stores_git_do("%s commit -q --allow-empty -m base", git);
+    g_autofree char *base = stores_git("%s rev-parse HEAD", git);
+    stores_git_do("%s checkout -q change", git);
+    stores_git_do("%s commit -q --allow-empty -m change", git);
+    g_autofree char *head = stores_git("%s rev-parse HEAD", git);
+    stores_git_do("%s checkout -q -b merge main", git);
+    stores_git_do("%s merge -q --no-ff change -m merge", git);
+    g_autofree char *merge = stores_git("%s rev-parse HEAD", git);
+    stores_git_do("init -q");
+    stores_git_do("fetch -q --depth 1 ./origin merge");
+    stores_git_do("checkout -q FETCH_HEAD");
+    g_autofree char *objects = stores_git("count-objects -v");
+
+    g_autoptr(Project) project = project_new(fake_github_start());
+    fake_forge_commit(project->forge, base, "");
+    fake_forge_pull_request(project->forge, 7, head, "");
+    project_profile(project, 0);
+    stores_do("baseline tag default run.sqlite --store store --commit %s", base);
+    project_profile(project, 20);
+    g_autofree char *members =
+        g_strdup_printf("\"pull_request\": {\"number\": 7, \"head\": {\"sha\": \"%s\"}},", head);
+    g_autoptr(CliRun) run =
+        project_run(project, "pull_request", "refs/pull/7/merge", merge, members, "");
+    assert_verdict(run, "regression_likely", 1);
+    assert_text(run->json, "records.0.commit", base);
+    g_autofree char *objects_after = stores_git("count-objects -v");
+    g_assert_cmpstr(objects_after, ==, objects);
+}
+
+static void outside_ci_a_pull_request_names_its_own_base(void)
+{
+    g_autoptr(Project) project = recorded_project();
+    stores_git_do("init -q");
+    stores_git_do(
+        "-c user.name=ci -c user.email=ci@example.test commit -q --allow-empty -m change");
+    g_autofree char *head = stores_git("rev-parse HEAD");
+    fake_forge_commit(project->forge, head, project->tip);
+    fake_forge_pull_request(project->forge, 4, head, "");
+    project_profile(project, 20);
+    g_autoptr(CliRun) run =
+        cli_run("STEPGATE_FORGE_TOKEN=" FAKE_TOKEN
+                " check run.sqlite --store store --api-url %s --repository " FAKE_REPOSITORY
+                " --pr 4 --format json",
+                project->forge->api_url);
+    assert_verdict(run, "regression_likely", 1);
+    assert_text(run->json, "check.base", project->tip);
+    g_assert_cmpuint(project->forge->comments->len, ==, 1);
+}
+
+static void outside_ci_options_say_what_to_do(void)
+{
+    const char *git = "-c user.name=ci -c user.email=ci@example.test";
+    stores_git_do("init -q -b main");
+    files_write("stepgate.ini", "[gate]\nthreshold = 8", -1);
+    stores_git_do("add stepgate.ini");
+    stores_git_do("%s commit -q -m first", git);
+    stores_write_capture("old.sqlite", 1, 0);
+    stores_write_capture("new.sqlite", 2, 20);
+    stores_do("check old.sqlite --record");
+    files_write("stepgate.ini", "[gate]\nthreshold = 80", -1);
+    stores_git_do("%s commit -q -a -m second", git);
+    g_autoptr(CliRun) run = cli_run("check new.sqlite --base HEAD~1 --format json");
+    assert_verdict(run, "regression_likely", 1);
+    assert_number(run->json, "gate.threshold_pct", 8);
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    needs_program("git");
+    ADD_TEST(a_pull_request_fails_twice_and_never_moves_the_baseline);
+    ADD_TEST(a_failing_gate_still_writes_outputs_and_a_command_that_repeats_it);
+    ADD_TEST(a_merged_slowdown_becomes_the_new_level);
+    ADD_TEST(the_nearest_recorded_ancestor_is_found_through_the_forge);
+    ADD_TEST(a_missing_baseline_is_said_plainly_and_follows_the_policy);
+    ADD_TEST(a_new_gpu_has_no_baseline_but_a_lost_rank_is_not_comparable);
+    ADD_TEST(what_cannot_be_reached_is_an_error_and_never_no_baseline);
+    ADD_TEST(the_baselines_own_capture_is_a_stale_file);
+    ADD_TEST(a_token_that_cannot_write_leaves_the_verdict_and_the_summary);
+    ADD_TEST(recording_prunes_its_own_workload_only);
+    ADD_TEST(only_the_default_branch_records);
+    ADD_TEST(gitlab_records_and_gates_a_merge_request);
+    ADD_TEST(a_shallow_clone_of_a_merge_is_read_and_left_as_it_was);
+    ADD_TEST(outside_ci_a_pull_request_names_its_own_base);
+    ADD_TEST(outside_ci_options_say_what_to_do);
+    return g_test_run();
+}
