@@ -71,7 +71,9 @@ char *checkout_remote(const Checkout *checkout)
     g_autoptr(git_remote) origin = NULL;
     if (!checkout || git_remote_lookup(&origin, checkout->repository, "origin") < 0)
         return NULL;
-    return g_strdup(git_remote_url(origin));
+    const char *url = git_remote_url(origin);
+    bool is_path = url && !strchr(url, ':') && checkout_root(checkout);
+    return is_path ? g_canonicalize_filename(url, checkout_root(checkout)) : g_strdup(url);
 }
 
 static git_commit *find_commit(const Checkout *checkout, const char *commit)

@@ -71,17 +71,24 @@ static bool settle_recording(Check *check, GError **error)
     bool is_default_branch = job->trigger == TRIGGER_BRANCH && job->pull_request < 0 &&
                              job->branch && g_strcmp0(job->branch, job->default_branch) == 0;
     check->record = check->record || (is_default_branch && !check->no_record && !check->against);
+    g_autofree char *here = checkout_commit(check->checkout, "HEAD", NULL);
+    if (check->record && here && job->commit && !g_str_equal(here, job->commit))
+        return fail(error,
+                    "the checkout is at %.*s, but the job is for %.*s, whose baseline this would "
+                    "become. Give --no-record, or use `stepgate baseline tag --commit`",
+                    SHORT_ID_DIGITS, here, SHORT_ID_DIGITS, job->commit);
     return true;
 }
 
 static bool open_surroundings(Check *check, GError **error)
 {
+    check->checkout = checkout_open(".");
     check->job = forge_access_job(&check->access, error);
     if (!check->job || !settle_recording(check, error))
         return false;
     if (check->job->forge != FORGE_NONE && !(check->forge = forge_access_open(check->job, error)))
         return false;
-    check->checkout = checkout_open(".");
+
     if (!check->job->commit)
         check->job->commit = checkout_commit(check->checkout, "HEAD", NULL);
     if (!check->job->head)
@@ -108,19 +115,29 @@ static bool find_base(Check *check, GError **error)
            lineage_parent(&check->lineage, check->job->commit, &check->base, error);
 }
 
+/* A change that moves the file is still judged by it. One that the repository lacks is as it is. */
+static bool load_base_policy(Check *check, GError **error)
+{
+    PolicyUse *use = &check->comparing.policy_use;
+    g_autofree char *text = NULL;
+    if (!lineage_read_file(&check->lineage, check->base, use->path, &text, error))
+        return false;
+    if (!text && use->own && lineage_is_untracked(&check->lineage, use->path))
+        return true;
+    if (!text && !g_str_equal(use->path, POLICY_FILE_NAME) &&
+        !lineage_read_file(&check->lineage, check->base, POLICY_FILE_NAME, &text, error))
+        return false;
+    policy_use_set_base(use, text);
+    return true;
+}
+
 /* What is already on the default branch is judged by its own policy. */
 static bool load_policies(Check *check, GError **error)
 {
     PolicyUse *use = &check->comparing.policy_use;
-    if (!policy_use_load(use, error))
+    if (!policy_use_load(use, error) ||
+        (check->base && !check->record && !load_base_policy(check, error)))
         return false;
-    g_autofree char *path = lineage_repository_path(&check->lineage, use->path);
-    if (check->base && path && !check->record) {
-        PolicyFile *base = NULL;
-        if (!lineage_policy(&check->lineage, check->base, path, &base, error))
-            return false;
-        policy_use_set_base(use, base);
-    }
     policy_use_fill(use, "on-missing-baseline", "--on-missing-baseline",
                     &check->on_missing_baseline);
     policy_use_fill(use, "keep-snapshots", "--keep-snapshots", &check->keep_snapshots);
@@ -140,12 +157,11 @@ static bool resolve(Check *check, char *const *paths, GError **error)
         return false;
     const char *old_name = policy_use_renamed_from(&comparing->policy_use);
     if (old_name)
-        g_ptr_array_add(
-            comparing->policy_use.notes,
-            g_strdup_printf(
-                "the base commit's workload `%s` is gone, so `%s` may not pass for lack of a "
-                "baseline. To rename a workload, accept this once",
-                old_name, comparing->policy_use.workload));
+        g_ptr_array_add(comparing->policy_use.notes,
+                        g_strdup_printf("`%s` of the base commit may have become `%s`, which "
+                                        "therefore cannot pass for lack of a "
+                                        "baseline. To rename a workload, accept this once",
+                                        old_name, comparing->policy_use.workload));
     comparing->policy.enforced = !check->record;
     comparing->policy.refuses_copies = true;
     comparing->policy.on_missing_baseline = old_name ? ACTION_FAIL : (RuleAction)on_missing;
@@ -199,11 +215,13 @@ static ExitStatus publish(Check *check, Comparison *comparison, bool may_post, G
     describe(check, comparison);
     const Comparison *only = comparison;
     const char *json_path = check->comparing.output.json_path;
-    if (may_post && !check->no_comment)
-        check_post(check, comparison);
     ExitStatus status = comparing_report(&check->comparing, comparison, error);
     if (status != EXIT_ERROR && !runner_publish(&only, 1, json_path, error))
         return EXIT_ERROR;
+    /* A branch's run would overwrite the status of its pull request's, which knows of the label. */
+    if (status != EXIT_ERROR && may_post && !check->no_comment &&
+        check->job->trigger != TRIGGER_BRANCH)
+        check_post(check, comparison);
     return status;
 }
 

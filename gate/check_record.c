@@ -5,7 +5,8 @@
 
 static bool append(const Check *check, Record *record, const Tagging *tagging, GError **error)
 {
-    g_autoptr(Store) store = store_access_open(&check->comparing.captures.store, STORE_CREATE, error);
+    g_autoptr(Store) store =
+        store_access_open(&check->comparing.captures.store, STORE_CREATE, error);
     if (!store || !store_append(store, record, tagging->snapshots, tagging->abstracts, error))
         return false;
 
@@ -17,7 +18,8 @@ static bool append(const Check *check, Record *record, const Tagging *tagging, G
     return true;
 }
 
-/* The comparison has narrowed its profiles, and a snapshot is of a whole capture: read them anew. */
+/* The comparison has narrowed its profiles, and a snapshot is of a whole capture: read them anew.
+ */
 bool check_record(Check *check, GError **error)
 {
     Captures *captures = &check->comparing.captures;

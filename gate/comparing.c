@@ -1,5 +1,6 @@
 #include "gate/comparing.h"
 
+#include "diff/compare/rules.h"
 #include "diff/steps/markers.h"
 #include "diff/steps/range_names.h"
 #include "gate/options.h"
@@ -85,32 +86,40 @@ static char *usual_marker(const Profile *profile)
     return best && best->usable ? g_strdup(best->name) : NULL;
 }
 
+static bool has_marker(const Profile *profile, const char *pattern)
+{
+    g_autofree bool *selected =
+        profile && pattern ? select_by_pattern(profile, pattern, false) : NULL;
+    return selected != NULL;
+}
+
 /*
- * The baseline keeps its own marker only if it lacks the candidate's. Otherwise a change could name
- * one of its inner ranges, and have that compared with the baseline's whole step.
+ * A change's own marker counts only once the old one is gone from its capture. Otherwise it could
+ * name a range that leaves out what it slowed.
  */
 static void follow_renamed_marker(Comparing *comparing)
 {
     Captures *captures = &comparing->captures;
     PolicyUse *use = &comparing->policy_use;
-    if (!captures->marker || captures->baseline_marker || captures->baselines == 0)
+    if (captures->baseline_marker || captures->baselines == 0)
         return;
     const Profile *baseline = captures->subjects[0].profile;
-    g_autofree bool *selected =
-        baseline ? select_by_pattern(baseline, captures->marker, false) : NULL;
-    const char *earlier = policy_file_setting(use->base, use->workload, "marker");
-    if (selected)
-        return;
-    if (earlier && !g_str_equal(earlier, captures->marker))
-        captures->baseline_marker = g_strdup(earlier);
-    else if (baseline)
-        captures->baseline_marker = usual_marker(baseline);
-    captures->steps.baseline_marker = captures->baseline_marker;
-    if (captures->baseline_marker)
+    const char *of_base = policy_file_setting(use->base, use->workload, "marker");
+    const char *of_own = policy_file_setting(use->own, use->workload, "marker");
+    g_autofree char *earlier = of_base || !baseline ? g_strdup(of_base) : usual_marker(baseline);
+    bool is_edited = use->has_base && g_strcmp0(of_base, of_own) != 0 &&
+                     g_strcmp0(captures->marker, of_own) == 0;
+    if (is_edited && has_marker(captures->subjects[captures->baselines].profile, earlier)) {
+        g_free(captures->marker);
+        captures->steps.marker = captures->marker = g_strdup(of_base);
+    } else if (captures->marker && earlier && !g_str_equal(earlier, captures->marker) &&
+               !has_marker(baseline, captures->marker)) {
         g_ptr_array_add(
             use->notes,
             g_strdup_printf("the marker changed: the baseline's steps are marked by `%s`",
-                            captures->baseline_marker));
+                            earlier));
+        captures->steps.baseline_marker = captures->baseline_marker = g_steal_pointer(&earlier);
+    }
 }
 
 static void annotate(Comparing *comparing, Comparison *comparison)
@@ -121,6 +130,8 @@ static void annotate(Comparing *comparing, Comparison *comparison)
     captures_hand_over_records(&comparing->captures, comparison->records);
     for (guint i = 0; i < notes->len; i++)
         g_ptr_array_insert(comparison->warnings, (gint)i, g_utf8_make_valid(notes->pdata[i], -1));
+    if (comparing->policy_use.base_fault)
+        rules_add_failure(comparison, "policy", comparing->policy_use.base_fault);
     if (comparing->is_unfit && comparing->deciding.accept)
         comparison_warn(comparison, "--accept does not apply: there is no sound capture to accept");
     else

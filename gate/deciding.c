@@ -15,7 +15,8 @@ void deciding_add_options(Deciding *deciding, GOptionContext *context)
         OPTION_FLAG("accept", &deciding->accept, "Accept the change, whatever the verdict: exit 0"),
         OPTION_FLAG("reject", &deciding->reject, "Reject the change, whatever the verdict: exit 1"),
         OPTION("reason", 0, &deciding->reason, "TEXT", "Why; --accept and --reject need it"),
-        OPTION("decision-out", 0, &deciding->path, "FILE", "Where the decision goes, with the report (" DEFAULT_RECORD ")"),
+        OPTION("decision-out", 0, &deciding->path, "FILE",
+               "Where the decision goes, with the report (" DEFAULT_RECORD ")"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -27,7 +28,8 @@ bool deciding_resolve(Deciding *deciding, char *const *inputs, GError **error)
         return fail(error, "--accept and --reject contradict each other. Give one");
     if (!deciding_was_asked(deciding))
         return (!deciding->reason && !deciding->path) ||
-               fail(error, "--reason and --decision-out belong to a decision. Add --accept or --reject");
+               fail(error,
+                    "--reason and --decision-out belong to a decision. Add --accept or --reject");
     if (!deciding->reason || !*g_strstrip(deciding->reason))
         return fail(error, "a decision needs its reason. Add --reason TEXT");
     if (!deciding->path)

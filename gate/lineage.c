@@ -41,7 +41,7 @@ bool lineage_base(const Lineage *lineage, char **base, GError **error)
 {
     const CiJob *job = lineage->job;
     *base = job->is_base_exact ? g_strdup(job->base) : NULL;
-    if (!*base && job->trigger == TRIGGER_PULL_REQUEST && !base_of_merge(lineage, base, error))
+    if (!*base && job->pull_request >= 0 && !base_of_merge(lineage, base, error))
         return false;
     if (*base)
         return true;
@@ -83,43 +83,47 @@ GArray *lineage_ancestors(const void *lineage, const char *commit, GHashTable *r
     return ancestors;
 }
 
-/* With links resolved and a slash at its end, so that one path can be found inside another. */
-static char *real_folder(const char *folder)
+/* With links resolved, where it exists. */
+static char *real_path(const char *path)
 {
-    char *real = realpath(folder, NULL);
-    char *path = g_build_path("/", real ? real : folder, "/", NULL);
+    char *real = realpath(path, NULL);
+    char *resolved = g_canonicalize_filename(real ? real : path, NULL);
     free(real);
-    return path;
+    return resolved;
 }
 
-char *lineage_repository_path(const Lineage *lineage, const char *path)
+/* NULL for a file outside the repository. */
+static char *repository_path(const Lineage *lineage, const char *path)
 {
     const char *root = checkout_root(lineage->checkout);
     if (!root)
         root = environment_first("GITHUB_WORKSPACE", "CI_PROJECT_DIR", NULL);
-    g_autofree char *folder = g_path_get_dirname(path);
-    g_autofree char *name = g_path_get_basename(path);
-    g_autofree char *outer = real_folder(root ? root : ".");
-    g_autofree char *inner = real_folder(folder);
-    return g_str_has_prefix(inner, outer) ? g_strconcat(inner + strlen(outer), name, NULL) : NULL;
+    g_autofree char *real_root = real_path(root ? root : ".");
+    g_autofree char *outer = g_build_path("/", real_root, "/", NULL);
+    g_autofree char *inner = real_path(path);
+    return g_str_has_prefix(inner, outer) ? g_strdup(inner + strlen(outer)) : NULL;
 }
 
-bool lineage_policy(const Lineage *lineage, const char *commit, const char *repository_path,
-                    PolicyFile **policy, GError **error)
+bool lineage_read_file(const Lineage *lineage, const char *commit, const char *path, char **text,
+                       GError **error)
 {
-    g_autofree char *name = g_strdup_printf("%.*s:%s", SHORT_ID_DIGITS, commit, repository_path);
+    g_autofree char *inside = repository_path(lineage, path);
+    *text = NULL;
+    if (!inside || checkout_read_file(lineage->checkout, commit, inside, INI_MAX_BYTES + 1, text))
+        return true;
+    if (!lineage->forge)
+        return fail(error,
+                    "%s: the checkout lacks commit %.*s, so its policy cannot be read. Fetch that "
+                    "commit, or name the forge with --forge",
+                    path, SHORT_ID_DIGITS, commit);
+    return forge_read_file(lineage->forge, commit, inside, text, error);
+}
+
+bool lineage_is_untracked(const Lineage *lineage, const char *path)
+{
+    g_autofree char *inside = repository_path(lineage, path);
+    g_autofree char *head = checkout_commit(lineage->checkout, "HEAD", NULL);
     g_autofree char *text = NULL;
-    *policy = NULL;
-    if (!checkout_read_file(lineage->checkout, commit, repository_path, INI_MAX_BYTES + 1, &text)) {
-        if (!lineage->forge)
-            return fail(error,
-                        "%s: the base commit's policy cannot be read, since the checkout lacks the "
-                        "commit. Fetch it, or name the forge with --forge",
-                        name);
-        if (!forge_read_file(lineage->forge, commit, repository_path, &text, error))
-            return false;
-    }
-    if (text)
-        *policy = policy_file_parse(name, text, strlen(text), error);
-    return !text || *policy;
+    return !inside ||
+           (head && checkout_read_file(lineage->checkout, head, inside, 1, &text) && !text);
 }

@@ -4,7 +4,7 @@
 
 #include "baseline/checkout.h"
 #include "ci/job.h"
-#include "gate/policy_file.h"
+#include "gate/ini.h"
 
 /* All borrowed. The checkout and the forge may each be NULL. */
 typedef struct {
@@ -20,13 +20,17 @@ bool lineage_base(const Lineage *lineage, char **base, GError **error);
 bool lineage_parent(const Lineage *lineage, const char *commit, char **parent, GError **error);
 
 /* A FurtherLook, whose context is a Lineage that has a forge. */
-GArray *lineage_ancestors(const void *lineage, const char *commit, GHashTable *recorded, GError **error);
+GArray *lineage_ancestors(const void *lineage, const char *commit, GHashTable *recorded,
+                          GError **error);
 
-/* The path within the repository, or NULL for a file outside it. */
-char *lineage_repository_path(const Lineage *lineage, const char *path);
+/*
+ * A policy file as a commit has it, by its path from here. *text is NULL if the commit has no such
+ * file. A commit that cannot be read is an error.
+ */
+bool lineage_read_file(const Lineage *lineage, const char *commit, const char *path, char **text,
+                       GError **error);
 
-/* *policy is NULL if the commit has no such file. A commit that cannot be read is an error. */
-bool lineage_policy(const Lineage *lineage, const char *commit, const char *repository_path,
-                    PolicyFile **policy, GError **error);
+/* Whether the file is no part of the commit here: generated, in a submodule, or outside. */
+bool lineage_is_untracked(const Lineage *lineage, const char *path);
 
 #endif

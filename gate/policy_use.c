@@ -1,13 +1,17 @@
 #include "gate/policy_use.h"
 
+#include <string.h>
+
 #include "baseline/name.h"
 #include "gate/options.h"
 
 void policy_use_add_options(PolicyUse *use, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
-        OPTION("policy", 0, &use->path, "FILE", "Thresholds and rules (" POLICY_FILE_NAME ", if there is one)"),
-        OPTION("workload", 0, &use->workload, "NAME", "Which workload of the policy this is (" DEFAULT_WORKLOAD ")"),
+        OPTION("policy", 0, &use->path, "FILE",
+               "Thresholds and rules (" POLICY_FILE_NAME ", if there is one)"),
+        OPTION("workload", 0, &use->workload, "NAME",
+               "Which workload of the policy this is (" DEFAULT_WORKLOAD ")"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -17,7 +21,8 @@ void policy_use_add_options(PolicyUse *use, GOptionContext *context)
 static bool check_workload(const PolicyUse *use, GError **error)
 {
     g_autofree const char **known = policy_file_workloads(use->own);
-    if (!known[0] || g_strv_contains(known, use->workload) || g_str_equal(use->workload, DEFAULT_WORKLOAD))
+    if (!known[0] || g_strv_contains(known, use->workload) ||
+        g_str_equal(use->workload, DEFAULT_WORKLOAD))
         return name_check(use->workload, error);
     g_autofree char *suggestion = ini_suggest(use->workload, known);
     return fail(error, "%s: it has no [workload %s]. %s", use->path, use->workload, suggestion);
@@ -34,13 +39,19 @@ bool policy_use_load(PolicyUse *use, GError **error)
     return policy_file_load(use->path, was_named, &use->own, error) && check_workload(use, error);
 }
 
-void policy_use_set_base(PolicyUse *use, PolicyFile *base)
+void policy_use_set_base(PolicyUse *use, const char *text)
 {
-    use->base = base;
+    g_autoptr(GError) fault = NULL;
+    use->base = text ? policy_file_parse(use->path, text, strlen(text), &fault) : NULL;
+    if (fault)
+        use->base_fault = g_strdup_printf(
+            "the base commit's policy is broken, so no rule was judged: %s", fault->message);
     use->has_base = true;
-    if (!policy_file_equal(base, use->own))
-        g_ptr_array_add(use->notes, g_strdup_printf("this change edits %s. It is judged by the base commit's "
-                                                    "policy; the edit counts once it is merged", use->path));
+    if (!policy_file_equal(use->base, use->own))
+        g_ptr_array_add(use->notes,
+                        g_strdup_printf("this change edits %s. It is judged by the base commit's "
+                                        "policy; the edit counts once it is merged",
+                                        use->path));
 }
 
 const PolicyFile *policy_use_judge(const PolicyUse *use)
@@ -66,8 +77,8 @@ void policy_use_fill(PolicyUse *use, const char *key, const char *option_name, c
     if (!*option)
         *option = g_strdup(value);
     else if (value && !says_the_same(*option, value))
-        g_ptr_array_add(use->notes, g_strdup_printf("`%s %s` overrides the policy's `%s = %s`", option_name,
-                                                    *option, key, value));
+        g_ptr_array_add(use->notes, g_strdup_printf("`%s %s` overrides the policy's `%s = %s`",
+                                                    option_name, *option, key, value));
 }
 
 const char *policy_use_renamed_from(const PolicyUse *use)
@@ -77,7 +88,7 @@ const char *policy_use_renamed_from(const PolicyUse *use)
     if (g_strv_contains(before, use->workload))
         return NULL;
     for (size_t i = 0; before[i]; i++)
-        if (!g_strv_contains(now, before[i]))
+        if (!g_strv_contains(now, before[i]) || !g_strv_contains(now, use->workload))
             return before[i];
     return NULL;
 }
@@ -86,6 +97,7 @@ void policy_use_clear(PolicyUse *use)
 {
     g_free(use->path);
     g_free(use->workload);
+    g_free(use->base_fault);
     policy_file_free(use->own);
     policy_file_free(use->base);
     g_clear_pointer(&use->notes, g_ptr_array_unref);

@@ -14,6 +14,8 @@ typedef struct {
     PolicyFile *base; /* of the commit that a change was built on */
     bool has_base;    /* then `base` judges the change, so that it cannot loosen its own gate */
 
+    char *base_fault; /* why the base's cannot be read: a failure, but one that can be accepted */
+
     GPtrArray *notes; /* for the report */
 } PolicyUse;
 
@@ -22,8 +24,8 @@ void policy_use_add_options(PolicyUse *use, GOptionContext *context);
 /* Reads the policy here, and settles the workload's name. */
 bool policy_use_load(PolicyUse *use, GError **error);
 
-/* Takes over `base`. */
-void policy_use_set_base(PolicyUse *use, PolicyFile *base);
+/* `text` is the base commit's policy, or NULL if it has none. */
+void policy_use_set_base(PolicyUse *use, const char *text);
 
 const PolicyFile *policy_use_judge(const PolicyUse *use);
 

@@ -65,20 +65,26 @@ static GArray *further_ancestors(const void *context, const char *commit, GError
 
 /* A shallow checkout knows a commit or two. */
 static bool choose_from_further(Choice *choice, const GPtrArray *records,
-                                const Reference *reference, const Hardware *hardware,
-                                const Lookup *lookup, GError **error)
+                                const Reference *reference, const Lookup *lookup, GError **error)
 {
     g_autoptr(GHashTable) recorded = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < records->len; i++) {
-        const Record *record = record_at(records, i);
-        bool fits = !hardware || choice->is_other_hardware ||
-                    hardware_match(&record->hardware, hardware) != HARDWARE_DIFFERS;
-        if (record->commit && fits)
-            g_hash_table_add(recorded, record->commit);
-    }
+    for (guint i = 0; i < records->len; i++)
+        if (record_at(records, i)->commit)
+            g_hash_table_add(recorded, record_at(records, i)->commit);
     choice_clear(choice);
-    Chooser chooser = {hardware, further_ancestors, &(Further){lookup, recorded}};
+    Chooser chooser = {NULL, further_ancestors, &(Further){lookup, recorded}};
     return choice_make(choice, records, reference, &chooser, error);
+}
+
+/*
+ * A workload has one number of ranks at a time. A candidate with another has lost a rank, and must
+ * not find some older record to agree with, so only the model is matched.
+ */
+static void keep_model(GPtrArray *records, const Hardware *hardware)
+{
+    for (guint i = records->len; hardware && i-- > 0;)
+        if (!gpu_models_match(record_at(records, i)->hardware.gpu, hardware->gpu))
+            g_ptr_array_remove_index(records, i);
 }
 
 static GPtrArray *choose(Store *store, const char *text, const Hardware *hardware,
@@ -90,10 +96,13 @@ static GPtrArray *choose(Store *store, const char *text, const Hardware *hardwar
     g_autoptr(GPtrArray) records = store_records(store, reference.name, error);
     if (!records)
         return NULL;
-    Chooser chooser = {hardware, checkout_ancestors, "."};
+    if (lookup->may_be_absent)
+        keep_model(records, hardware);
+    Chooser chooser = {lookup->may_be_absent ? NULL : hardware, checkout_ancestors, "."};
     bool is_made = choice_make(choice, records, &reference, &chooser, error);
-    if (is_made && !choice->record && choice->wanted_commit && lookup->look_further)
-        is_made = choose_from_further(choice, records, &reference, hardware, lookup, error);
+    if (is_made && !choice->record && choice->wanted_commit && lookup->may_be_absent &&
+        lookup->look_further)
+        is_made = choose_from_further(choice, records, &reference, lookup, error);
     if (is_made && (choice->record || lookup->may_be_absent || fail(error, "%s", choice->absence)))
         return g_steal_pointer(&records);
     g_prefix_error(error, "%s: ", text);
@@ -106,19 +115,14 @@ GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardwa
     return choose(store, text, hardware, &(Lookup){0}, choice, error);
 }
 
-/* A new GPU model has no baseline yet. Another number of the same GPUs is a rank gone missing. */
-static char *absence_of(const GPtrArray *records, const Choice *choice, const Hardware *hardware)
+static char *absence_of(const GPtrArray *records, const Hardware *hardware)
 {
-
-    if (records->len == 0)
-        return g_strdup(
-            "this workload has no baseline yet; runs on the default branch record them");
-    if (!choice->record)
-        return g_strdup("neither the base commit nor any of its known ancestors has a baseline on "
-                        "this hardware");
-    if (hardware && !gpu_models_match(choice->record->hardware.gpu, hardware->gpu))
-        return g_strdup_printf("this workload has no baseline on %s yet", hardware->gpu);
-    return NULL;
+    if (records->len > 0)
+        return g_strdup("neither the base commit nor any of its known ancestors has a baseline");
+    const char *model = hardware ? hardware->gpu : NULL;
+    return g_strdup_printf(
+        "this workload has no baseline yet%s%s; runs on the default branch record them",
+        model ? " on " : "", model ? model : "");
 }
 
 static UsedRecord describe_use(const char *text, const Choice *choice, bool is_candidate)
@@ -181,9 +185,10 @@ static bool read_if_record(Reading *reading, size_t index, GError **error)
         choose(reading->store, source->text, reading->hardware, reading->lookup, &choice, error);
     if (!records)
         return false;
-    if (reading->lookup->may_be_absent &&
-        (source->absence = absence_of(records, &choice, reading->hardware)))
+    if (!choice.record) {
+        source->absence = absence_of(records, reading->hardware);
         return true;
+    }
     if (!reading->hardware) {
         reading->kept = choice.record->hardware;
         reading->kept.gpu = g_strdup(reading->kept.gpu);

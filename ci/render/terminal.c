@@ -56,13 +56,21 @@ static void put(Screen *screen, const char *style, const char *text)
     screen->column += text_width(text);
 }
 
-/* Breaks at spaces, or within a word that is longer than a line. Ends the last line. */
+/* Breaks at a space, or within a word that is longer than a line. */
+static size_t first_line_bytes(const char *text, size_t width)
+{
+    size_t fitting = text_fitting_bytes(text, width);
+    size_t length = fitting;
+    while (length > 0 && text[length] != ' ' && text[length] != '\0')
+        length--;
+    return length > 0 ? length : fitting;
+}
+
+/* Ends the last line. */
 static void put_wrapped(Screen *screen, const char *style, const char *text, size_t indent)
 {
     do {
-        size_t length = text_fitting_bytes(text, WIDTH - screen->column);
-        const char *space = text[length] ? g_strrstr_len(text, (gssize)length + 1, " ") : NULL;
-        length = space ? (size_t)(space - text) : length;
+        size_t length = first_line_bytes(text, WIDTH - screen->column);
         g_autofree char *line = g_strndup(text, length);
         put(screen, style, line);
         end_line(screen);

@@ -8,7 +8,10 @@
 
 #include <math.h>
 
-/* A later run may be worse by this share of the gate's limit, since no two runs are alike. */
+#include "diff/compare/compare.h"
+
+/* No two runs are alike, so a later one may be worse by this share of the rule's limit, or of 5%.
+ */
 #define ALLOWANCE 0.5
 
 /* How far one rule was broken. */
@@ -16,21 +19,25 @@ typedef struct {
     char *rule;
     double worse_pct;
     double after;
+    double mean_pct; /* of the step time, whose typical estimate does not see stalls */
 } Failure;
 
 typedef struct {
     GArray *shown;    /* Failure */
     GArray *accepted; /* Failure */
     char *accepted_by;
+    bool is_labelled;  /* `accepted` is settled, even if empty */
+    bool awaits_event; /* a run saw the label before the one that adding it starts */
 } Memo;
 
 static const Layout failure_layout =
     LAYOUT(Failure, FIELD(Failure, rule, TEXT), FIELD(Failure, worse_pct, NUMBER),
-           FIELD(Failure, after, NUMBER));
+           FIELD(Failure, after, NUMBER), FIELD(Failure, mean_pct, NUMBER));
 
 static const Layout memo_layout =
     LAYOUT(Memo, FIELD_OF(Memo, shown, LIST, failure_layout),
-           FIELD_OF(Memo, accepted, LIST, failure_layout), FIELD(Memo, accepted_by, TEXT));
+           FIELD_OF(Memo, accepted, LIST, failure_layout), FIELD(Memo, accepted_by, TEXT),
+           FIELD(Memo, is_labelled, FLAG), FIELD(Memo, awaits_event, FLAG));
 
 static void memo_free(Memo *memo)
 {
@@ -49,32 +56,36 @@ void acceptance_decide(Comparison *comparison, DecisionStatus status, const char
     comparison->gate.passed = status == DECISION_ACCEPTED;
 }
 
-static void add_failure(GArray *failures, const char *rule, double worse_pct, double after)
-{
-    Failure failure = {g_strdup(rule), worse_pct, after};
-    g_array_append_val(failures, failure);
-}
-
 static void copy_failures(GArray *to, const GArray *from)
 {
     for (guint i = 0; i < from->len; i++) {
-        const Failure *failure = &g_array_index(from, Failure, i);
-        add_failure(to, failure->rule, failure->worse_pct, failure->after);
+        Failure failure = g_array_index(from, Failure, i);
+        failure.rule = g_strdup(failure.rule);
+        g_array_append_val(to, failure);
     }
 }
 
-/* With nothing before to measure from, the level itself must be no worse. */
-static bool covers(const Failure *accepted, const RuleResult *result, double allowance_pct)
+/* A lone slow step moves a mean, so only a rise that its interval proves counts. */
+static bool has_worse_mean(const Failure *accepted, const Change *mean, double factor)
 {
-    double factor = 1 + allowance_pct / 100;
-    if (g_strcmp0(accepted->rule, result->name) != 0)
+    return 100 + mean->interval_pct[0] >
+           (100 + fmax(accepted->mean_pct, accepted->worse_pct)) * factor;
+}
+
+/* With nothing before to measure from, the level itself must be no worse. */
+static bool covers(const Failure *accepted, const RuleResult *result, const Change *mean)
+{
+    double factor =
+        1 + ALLOWANCE * (result->limit_pct > 0 ? result->limit_pct : DEFAULT_THRESHOLD_PCT) / 100;
+    if (g_strcmp0(accepted->rule, result->name) != 0 ||
+        (g_str_equal(result->name, STEP_TIME_RULE) && has_worse_mean(accepted, mean, factor)))
         return false;
     if (!isnan(accepted->worse_pct) && !isnan(result->worse_pct))
         return 100 + result->worse_pct <= (100 + accepted->worse_pct) * factor;
     if (isnan(accepted->after) || isnan(result->after))
         return isnan(accepted->after) && isnan(result->after);
-    return g_str_equal(result->unit, "percent") ? result->after * factor >= accepted->after
-                                                : result->after <= accepted->after * factor;
+    return g_strcmp0(result->unit, "percent") == 0 ? result->after * factor >= accepted->after
+                                                   : result->after <= accepted->after * factor;
 }
 
 static const RuleResult *first_uncovered(const Comparison *comparison, const GArray *accepted)
@@ -83,24 +94,30 @@ static const RuleResult *first_uncovered(const Comparison *comparison, const GAr
         const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, r);
         bool is_covered = result->passed;
         for (guint a = 0; a < accepted->len && !is_covered; a++)
-            is_covered = covers(&g_array_index(accepted, Failure, a), result,
-                                ALLOWANCE * comparison->gate.threshold_pct);
+            is_covered =
+                covers(&g_array_index(accepted, Failure, a), result, &comparison->step_time.mean);
         if (!is_covered)
             return result;
     }
     return NULL;
 }
 
-/* A label that came before any failure accepts the first one. */
+/* `earlier` is NULL in a pull request's first run, where a label accepts whatever that run finds.
+ */
 static void carry_acceptance(Memo *memo, const Memo *earlier, const AcceptLabel *label)
 {
-    if (earlier->accepted->len > 0 && !label->just_added_by) {
-        copy_failures(memo->accepted, earlier->accepted);
-        memo->accepted_by = g_strdup(earlier->accepted_by);
+    bool is_added_anew = label->just_added_by && earlier && !earlier->awaits_event;
+    memo->is_labelled = true;
+    memo->accepted_by = g_strdup(label->just_added_by);
+    if (!earlier || !earlier->is_labelled || is_added_anew) {
+        copy_failures(memo->accepted, earlier ? earlier->shown : memo->shown);
+        memo->awaits_event = earlier && !label->just_added_by;
         return;
     }
-    copy_failures(memo->accepted, earlier->shown->len > 0 ? earlier->shown : memo->shown);
-    memo->accepted_by = g_strdup(label->just_added_by);
+    copy_failures(memo->accepted, earlier->accepted);
+    memo->awaits_event = earlier->awaits_event && !label->just_added_by;
+    if (!memo->accepted_by)
+        memo->accepted_by = g_strdup(earlier->accepted_by);
 }
 
 static void judge_acceptance(Comparison *comparison, const AcceptLabel *label, const Memo *memo)
@@ -125,11 +142,14 @@ void acceptance_apply_label(Comparison *comparison, const AcceptLabel *label, co
     bool is_readable = !memo || fields_from_json(&memo_layout, json, earlier, NULL);
     for (guint i = 0; i < comparison->gate.rules->len; i++) {
         const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, i);
-        if (!result->passed)
-            add_failure(own->shown, result->name, result->worse_pct, result->after);
+        if (result->passed)
+            continue;
+        Failure failure = {g_strdup(result->name), result->worse_pct, result->after,
+                           comparison->step_time.mean.delta.delta_pct};
+        g_array_append_val(own->shown, failure);
     }
     if (label->is_present && is_readable) {
-        carry_acceptance(own, earlier, label);
+        carry_acceptance(own, memo ? earlier : NULL, label);
         if (own->shown->len > 0)
             judge_acceptance(comparison, label, own);
     }

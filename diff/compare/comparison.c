@@ -154,7 +154,8 @@ static const Layout rule_result_layout = LAYOUT(RuleResult,
     FIELD(RuleResult, before, NUMBER),
     FIELD(RuleResult, after, NUMBER),
     FIELD(RuleResult, interval, INTERVAL),
-    FIELD(RuleResult, worse_pct, NUMBER));
+    FIELD(RuleResult, worse_pct, NUMBER),
+    FIELD(RuleResult, limit_pct, NUMBER));
 
 static const Layout decision_layout = LAYOUT(Decision,
     FIELD_AMONG(Decision, status, decision_names),

@@ -207,6 +207,7 @@ typedef struct {
     double after;
     double interval[2]; /* of after - before */
     double worse_pct;   /* how much worse it got, relative to before; negative if better */
+    double limit_pct;   /* on that */
 } RuleResult;
 
 typedef enum {

@@ -57,7 +57,7 @@ static Estimate estimate_per_step(const Series *series, const GArray *readings)
     for (size_t stratum = 0; stratum < series->strata; stratum++) {
         g_autoptr(GArray) values = series_stratum(series, readings, stratum);
         Stalls spikes = stalls_find((const double *)values->data, values->len);
-        if (spikes.lone < values->len && spikes.threshold > 0)
+        if (spikes.lone < values->len && (spikes.threshold > 0 || spikes.count == 1))
             g_array_remove_index(values, (guint)spikes.lone);
         parts[stratum] = estimate_level((const double *)values->data, values->len);
     }
@@ -70,6 +70,8 @@ static Estimate estimate_capture(const Series *series, Metric metric, size_t rul
     if (metric == METRIC_STARTUP_TIME)
         return (Estimate){digest->counts.startup_ms + digest->counts.warmup_ms, 0, 1};
     const GArray *readings = g_ptr_array_index(digest->readings, rule);
+    if (isnan(g_array_index(readings, double, 0)))
+        return (Estimate){NAN, 0, 1};
     if (metric == METRIC_P95_STEP_TIME)
         return estimate_quantile((const double *)readings->data, readings->len, P95);
     return estimate_per_step(series, readings);
@@ -99,6 +101,10 @@ static Finding find(Sides sides, const Series *series, Metric metric, size_t rul
         finding.change = estimate_change(captures, sides.baselines, after, candidates);
     if (metric == METRIC_STARTUP_TIME)
         finding.has_interval = sides.count > 2;
+    /* A count that the baseline keeps exactly has no noise to hide a change in. */
+    if (metric_quantity(metric) == QUANTITY_COUNT && first < sides.baselines &&
+        estimate_side(captures, sides.baselines).variance == 0)
+        finding.has_interval = false;
     return finding;
 }
 
@@ -129,6 +135,8 @@ static RuleStatus judge_change(const Rule *rule, const Finding *finding, double 
 static RuleStatus judge(const Rule *rule, const Finding *finding, bool has_baseline)
 {
     double sign = metric_rises_when_worse(rule->probe.metric) ? 1 : -1;
+    if (isnan(finding->level.value))
+        return RULE_NOT_JUDGED;
     double over = sign * (finding->level.value - rule->budget);
     RuleStatus budget =
         status_of(over > ROUNDING * rule->budget, over, finding->level, finding->has_interval);
@@ -164,6 +172,9 @@ static char *describe(const Rule *rule, const RuleResult *result, bool has_basel
     Metric metric = rule->probe.metric;
     g_autofree char *subject = subject_of(&rule->probe);
     GString *text = g_string_new(subject);
+    if (isnan(result->after))
+        return g_string_free(g_string_append(text, ": unknown, since no CUDA calls were traced"),
+                             FALSE);
     Quantity after = quantity_of(metric, result->after);
     g_string_append_printf(text, ": %s",
                            isnan(result->before)
@@ -173,7 +184,8 @@ static char *describe(const Rule *rule, const RuleResult *result, bool has_basel
         g_string_append_printf(text, " (%+.1f%%)", result->worse_pct);
     append_limits(text, rule);
     if (result->status == RULE_NOT_JUDGED && has_baseline)
-        g_string_append(text, "; the baseline's snapshot was pruned, so rebase on a newer commit");
+        g_string_append(
+            text, "; the baseline was pruned or lacks this figure, so rebase on a newer commit");
     return g_string_free(text, FALSE);
 }
 
@@ -192,6 +204,7 @@ static RuleResult result_of(const Rule *rule, const Finding *finding, bool has_b
         .before = finding->level.value - change,
         .after = finding->level.value,
         .interval = {change - margin, change + margin},
+        .limit_pct = rule->limit_pct,
     };
     double sign = metric_rises_when_worse(metric) ? 1 : -1;
     result.worse_pct = result.before > ROUNDING ? sign * 100 * change / result.before : NAN;
@@ -205,7 +218,7 @@ static RuleResult result_of(const Rule *rule, const Finding *finding, bool has_b
 /* A mistyped or outdated glob would otherwise be a rule that cannot fail. */
 static void warn_if_blind(Comparison *comparison, const Rule *rule, const RuleResult *result)
 {
-    if (rule->probe.pattern && result->after == 0 && limits_change(rule))
+    if (rule->probe.pattern && result->after == 0 && rule->budget != 0)
         comparison_warn(comparison, "rule %s: `%s` matches nothing in the candidate's steps",
                         rule->name, rule->probe.pattern);
 }
@@ -250,6 +263,7 @@ void rules_add_step_time(Comparison *comparison)
         .interval = {before_ms * change->interval_pct[0] / 100,
                      before_ms * change->interval_pct[1] / 100},
         .worse_pct = change->delta.delta_pct,
+        .limit_pct = comparison->gate.threshold_pct,
     };
     result.message = result.status == RULE_NOT_JUDGED
                          ? g_strdup(comparison->advice)
@@ -257,4 +271,19 @@ void rules_add_step_time(Comparison *comparison)
                                            quantity_times(result.before, result.after).text,
                                            result.worse_pct, comparison->gate.threshold_pct);
     g_array_append_val(comparison->gate.rules, result);
+}
+
+void rules_add_failure(Comparison *comparison, const char *name, const char *message)
+{
+    RuleResult result = {.name = g_strdup(name),
+                         .status = RULE_BROKEN,
+                         .message = g_strdup(message),
+                         .unit = g_strdup(quantity_names[QUANTITY_COUNT]),
+                         .before = NAN,
+                         .after = NAN,
+                         .interval = {NAN, NAN},
+                         .worse_pct = NAN,
+                         .limit_pct = NAN};
+    g_array_append_val(comparison->gate.rules, result);
+    comparison->gate.passed = false;
 }

@@ -29,4 +29,7 @@ void rules_add_step_time(Comparison *comparison);
  */
 void rules_judge(Comparison *comparison, Sides sides, const Series *series, const Policy *policy);
 
+/* Fails the gate for something that has no figures. */
+void rules_add_failure(Comparison *comparison, const char *name, const char *message);
+
 #endif

@@ -9,8 +9,8 @@ typedef struct {
     const Digest *digest;
     Estimate typical;
     Estimate mean;
-    Trimming trimming;                    /* the same in all captures */
-    size_t strata; /* groups of kinds that are estimated apart */
+    Trimming trimming; /* the same in all captures */
+    size_t strata;     /* groups of kinds that are estimated apart */
     size_t stratum_of_kind[DIGEST_MAX_KINDS];
     double weights[DIGEST_MAX_KINDS];     /* by stratum */
     double typical_mix[DIGEST_MAX_KINDS]; /* what each of the digest's kinds counts for */

@@ -1,5 +1,7 @@
 #include "diff/steps/readings.h"
 
+#include <math.h>
+
 #include "diff/order.h"
 #include "diff/steps/ledger.h"
 
@@ -99,6 +101,7 @@ static double read_region(Reader *reader, size_t index)
 
 static double read_step(Reader *reader, size_t index)
 {
+    const Profile *profile = reader->table->cutter.profile;
     const Step *step = table_step(reader->table, index);
     int64_t communication_ns = step->split.overlap_ns + step->split.ns[CATEGORY_COMMUNICATION];
     switch (reader->probe->metric) {
@@ -112,6 +115,8 @@ static double read_step(Reader *reader, size_t index)
         /* With nothing to hide, nothing is exposed. */
         return communication_ns ? 100.0 * (double)step->split.overlap_ns / (double)communication_ns
                                 : 100;
+    case METRIC_HOST_SYNCS:
+        return profile->health.kernel_launches > 0 ? read_busiest_rank(reader, index) : NAN;
     case METRIC_REGION_TIME:
         return read_region(reader, index);
     default:

@@ -6,8 +6,9 @@
 #include "diff/steps/regions.h"
 
 /*
- * An array of double, with times in milliseconds. Work and calls are counted on the rank that has
- * the most of them; other times are those of the rank that set the pace.
+ * An array of double, with times in milliseconds; all NAN if the capture cannot tell. Work and
+ * calls are counted on the rank that has the most of them; other times are those of the rank that
+ * set the pace.
  */
 GArray *readings_take(const StepTable *table, Regions *regions, const Probe *probe);
 

@@ -85,6 +85,7 @@ static void a_missing_baseline_is_said_plainly_and_follows_the_policy(void)
 static void a_new_gpu_has_no_baseline_but_a_lost_rank_is_not_comparable(void)
 {
     g_autoptr(Project) project = project_new(fake_github_start());
+    project_record(project, 0);
     project->job.ranks = 2;
     project_record(project, 0);
     project->job.ranks = 1;
@@ -155,9 +156,16 @@ static void only_the_default_branch_records(void)
     const char *commit = project_commit(project, project->tip);
     g_autoptr(CliRun) branch = project_run(project, "push", "refs/heads/feature", commit, "", "");
     assert_verdict(branch, "regression_likely", 1);
+    g_assert_cmpint(cJSON_GetArraySize(project->forge->statuses), ==, 0);
     g_assert_cmpint(count_records(), ==, 1);
     g_autoptr(CliRun) nightly = project_run(project, "schedule", "refs/heads/main", commit, "", "");
     assert_status(nightly, 0);
+    stores_git_do("init -q");
+    stores_git_do("-c user.name=ci -c user.email=ci@example.test commit -q --allow-empty -m other");
+    project_profile(project, 20);
+    g_autoptr(CliRun) other_code =
+        project_run(project, "workflow_dispatch", "refs/heads/main", commit, "", "");
+    assert_status(other_code, 2);
     g_assert_cmpint(count_records(), ==, 2);
 }
 

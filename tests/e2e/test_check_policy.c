@@ -50,23 +50,29 @@ static void a_change_may_rename_its_marker(void)
     assert_warns(run, "the marker changed");
 }
 
-static void but_an_inner_range_is_not_set_against_the_whole_step(void)
+static void but_not_choose_another_while_the_old_one_is_there(void)
 {
     g_autoptr(Project) project = project_with("[gate]\nmarker = train_step *\nmeasure = range");
     files_write("stepgate.ini", "[gate]\nmarker = forward\nmeasure = range", -1);
-    assert_push(project, 20, "", 1);
+    project->job.kernel_us[JOB_GEMM_BWD] *= 1.5;
+    assert_push(project, 0, "", 1);
 }
 
 static void a_workload_cannot_escape_by_a_new_name(void)
 {
-    g_autoptr(Project) project = project_with("[workload train]");
+    g_autoptr(Project) project = project_new(fake_github_start());
+    project->policy = "[workload train]";
+    g_autoptr(CliRun) recorded = project_push_main(project, 0, "--workload train");
     files_write("stepgate.ini", "[workload train]\n[workload added]", -1);
     g_autoptr(CliRun) added = project_push_change(project, 20, "", "--workload added");
     assert_verdict(added, "no_baseline", 0);
     files_write("stepgate.ini", "[workload renamed]", -1);
     g_autoptr(CliRun) renamed = project_push_change(project, 20, "", "--workload renamed");
     assert_verdict(renamed, "no_baseline", 1);
-    assert_warns(renamed, "workload .train. is gone");
+    assert_warns(renamed, "`train` of the base commit may have become `renamed`");
+    files_write("stepgate.ini", "[workload train]", -1);
+    g_autoptr(CliRun) unnamed = project_push_change(project, 20, "", "");
+    assert_verdict(unnamed, "no_baseline", 1);
 }
 
 static void a_budget_needs_no_baseline(void)
@@ -102,6 +108,45 @@ static void a_label_added_between_runs_covers_the_earlier_one(void)
     assert_push(project, 10, "", 1);
     assert_push(project, 25, LABEL, 1);
     assert_push(project, 10, LABEL, 0);
+}
+
+static void a_run_that_sees_the_label_first_does_not_raise_what_it_covers(void)
+{
+    g_autoptr(Project) project = project_with(NULL);
+    assert_push(project, 10, "", 1);
+    assert_push(project, 50, LABEL, 1);
+    g_autoptr(CliRun) late_event = project_add_label(project, LABEL);
+    assert_status(late_event, 1);
+    g_autoptr(CliRun) added_again = project_add_label(project, LABEL);
+    assert_status(added_again, 0);
+}
+
+static void a_label_on_a_passing_change_accepts_nothing(void)
+{
+    g_autoptr(Project) project = project_with(NULL);
+    assert_push(project, 0, "", 0);
+    assert_push(project, 50, LABEL, 1);
+    assert_push(project, 50, LABEL, 1);
+}
+
+static void new_stalls_are_worse_although_the_typical_step_is_not(void)
+{
+    g_autoptr(Project) project = project_with(NULL);
+    assert_push(project, 10, LABEL, 0);
+    project->job.steps = 80;
+    project->job.stall.every = 8;
+    project->job.stall.ms = 200;
+    assert_push(project, 10, LABEL, 1);
+}
+
+static void the_fix_for_a_broken_base_policy_can_be_accepted(void)
+{
+    g_autoptr(Project) project = project_with(NULL);
+    project->policy = "[gate]\ntreshold = 3";
+    project_advance(project, 1);
+    assert_push(project, 0, "", 1);
+    assert_contains(fake_forge_comment(project->forge, 0)->body, "policy is broken");
+    assert_push(project, 0, LABEL, 0);
 }
 
 static void small_steps_cannot_creep_past_an_acceptance(void)
@@ -161,11 +206,15 @@ int main(int argc, char **argv)
     ADD_TEST(a_change_is_judged_by_the_base_commits_policy);
     ADD_TEST(a_broken_policy_is_caught_before_it_is_merged);
     ADD_TEST(a_change_may_rename_its_marker);
-    ADD_TEST(but_an_inner_range_is_not_set_against_the_whole_step);
+    ADD_TEST(but_not_choose_another_while_the_old_one_is_there);
     ADD_TEST(a_workload_cannot_escape_by_a_new_name);
     ADD_TEST(a_budget_needs_no_baseline);
     ADD_TEST(the_label_accepts_what_was_shown_and_nothing_worse);
     ADD_TEST(a_label_added_between_runs_covers_the_earlier_one);
+    ADD_TEST(a_run_that_sees_the_label_first_does_not_raise_what_it_covers);
+    ADD_TEST(a_label_on_a_passing_change_accepts_nothing);
+    ADD_TEST(new_stalls_are_worse_although_the_typical_step_is_not);
+    ADD_TEST(the_fix_for_a_broken_base_policy_can_be_accepted);
     ADD_TEST(small_steps_cannot_creep_past_an_acceptance);
     ADD_TEST(the_label_does_not_cover_a_rule_that_breaks_later);
     ADD_TEST(an_acceptance_holds_in_the_merge_queue);

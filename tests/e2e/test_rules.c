@@ -92,6 +92,23 @@ static void launches_syncs_and_bytes_are_counted(void)
     assert_rule("metric = bytes-copied\nmax-increase = 2KiB", "broken", 1);
 }
 
+static void a_count_that_was_exact_breaks_on_a_rare_new_call(void)
+{
+    Job job = job_default();
+    cli_write_pair(&job, &job);
+    files_alter(
+        "after.sqlite",
+        "INSERT INTO CUPTI_ACTIVITY_KIND_RUNTIME (start, end, globalTid, correlationId, nameId)"
+        " SELECT start - 2000, start - 1000, globalTid, 0, nameId FROM (SELECT *, row_number() "
+        "OVER () AS n"
+        " FROM CUPTI_ACTIVITY_KIND_RUNTIME JOIN StringIds ON id = nameId WHERE value LIKE "
+        "'%%Synchronize%%')"
+        " WHERE n %% 15 = 0");
+    assert_rule("metric = host-syncs\nmax-increase = 0", "broken", 1);
+    files_alter("after.sqlite", "DROP TABLE CUPTI_ACTIVITY_KIND_RUNTIME");
+    assert_rule("metric = host-syncs\nmax-increase = 0", "not_judged", 1);
+}
+
 static void where_a_capture_stops_breaks_no_rule_on_counts(void)
 {
     Job before = job_default();
@@ -140,7 +157,7 @@ static void a_glob_that_matches_nothing_is_pointed_out(void)
 {
     Job job = job_default();
     cli_write_pair(&job, &job);
-    g_autoptr(CliRun) run = gate_with_rule("kernel = atention*\nmax-increase = 5%", "");
+    g_autoptr(CliRun) run = gate_with_rule("kernel = atention*\nmax = 1ms", "");
     assert_warns(run, "rule own: .atention.. matches nothing");
 }
 
@@ -152,6 +169,7 @@ int main(int argc, char **argv)
     ADD_TEST(communication_and_overlap_have_a_direction);
     ADD_TEST(the_tail_and_the_start_up_can_be_watched);
     ADD_TEST(launches_syncs_and_bytes_are_counted);
+    ADD_TEST(a_count_that_was_exact_breaks_on_a_rare_new_call);
     ADD_TEST(where_a_capture_stops_breaks_no_rule_on_counts);
     ADD_TEST(a_budget_looks_at_the_candidate_alone);
     ADD_TEST(a_rule_can_warn_only);
