@@ -19,6 +19,10 @@ foreach(library stepgate_ci stepgate_baseline stepgate_diff)
   endif()
 endforeach()
 
+add_library(stepgate_samples STATIC ci/samples.c)
+target_link_libraries(stepgate_samples PUBLIC stepgate_test_support stepgate_ci)
+list(PREPEND libraries stepgate_samples)
+
 # tests/diff/test_stats.c becomes the program build/tests/diff_stats and the test diff/stats.
 foreach(folder diff baseline ci gate e2e)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
