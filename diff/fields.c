@@ -47,7 +47,7 @@ void fields_clear(const Layout *layout, void *object)
             g_array_unref(MEMBER(GArray *, object, field));
         else if (field->type == FIELD_LIST)
             free_list(field->layout, MEMBER(GArray *, object, field));
-        else if (field->type == FIELD_OBJECT || field->type == FIELD_INLINE)
+        else if (is_struct(field))
             fields_clear(field->layout, &MEMBER(char, object, field));
     }
 }
