@@ -12,7 +12,7 @@ const char *const hostile_names[] = {
     "line\n/close\n::error::boom\r\n# title",
     "::error::boom ##[error]boom",
     "/close",
-    "\x1b[31mred \xe2\x80\xae \xff \xef\xbf\xbf",
+    "\x1b[31mred \xe2\x80\xaeleft\xe2\x80\xac \xff \xef\xbf\xbf",
     "=cmd() $x$ *x* __y__ :tada: &#64;ci",
     "[x](http://a.test) http://a.test www.1a.test ci@example.test",
     NULL,
