@@ -26,8 +26,10 @@
 
 #define MIN_RHYTHM_STEPS 3
 
-/* Steps are uneven when this quantile is this many times its opposite. */
-#define UNEVEN_QUANTILE 0.8
+/* Some steps, or many, are long when that quantile is this many times the short steps' one. */
+#define SHORT_QUANTILE 0.2
+#define SOME_LONG_QUANTILE 0.8
+#define MANY_LONG_QUANTILE 0.63
 #define UNEVEN_RATIO 1.1
 
 /* For one capture: the stratum of each of its kinds. */
@@ -243,22 +245,24 @@ static void estimate_stratum(Series *series, const Strata *strata, size_t stratu
 }
 
 /*
- * A burst strikes one run. Long steps that both sides have are the job's own, and cutting them
- * would make the estimate jump with their share.
+ * A burst strikes one run. Long steps that both sides have are the job's own. Near two in five they
+ * are cut in one capture and kept in the next, so there the estimate would jump with their share.
  */
 static Trimming choose_trimming(const Digest *const *digests, const Strata *strata,
                                 size_t baselines, size_t count)
 {
     bool is_uneven[2] = {false, baselines == count};
+    bool has_many_long = false;
     for (size_t i = 0; i < count; i++) {
         g_autoptr(GArray) times =
             values_in(digests[i], strata[i].of_kind, digests[i]->step_ns, MAIN_STRATUM);
         const double *values = (const double *)times->data;
-        double low = sample_quantile(values, times->len, 1 - UNEVEN_QUANTILE);
-        double spread = sample_quantile(values, times->len, UNEVEN_QUANTILE) / low;
-        is_uneven[i >= baselines] |= spread > UNEVEN_RATIO;
+        double long_ns = UNEVEN_RATIO * sample_quantile(values, times->len, SHORT_QUANTILE);
+        is_uneven[i >= baselines] |=
+            sample_quantile(values, times->len, SOME_LONG_QUANTILE) > long_ns;
+        has_many_long |= sample_quantile(values, times->len, MANY_LONG_QUANTILE) > long_ns;
     }
-    return is_uneven[0] && is_uneven[1] ? TRIM_ENDS : TRIM_BURSTS_AND_ENDS;
+    return is_uneven[0] && is_uneven[1] && has_many_long ? TRIM_ENDS : TRIM_BURSTS_AND_ENDS;
 }
 
 Series *series_estimate(const Digest *const *digests, size_t baselines, size_t count)

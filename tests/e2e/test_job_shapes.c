@@ -56,6 +56,17 @@ static void the_share_of_long_requests_does_not_make_the_estimate_jump(void)
     }
 }
 
+static void stalls_that_both_sides_have_leave_the_verdict_clear(void)
+{
+    for (int every = 3; every <= 5; every++) {
+        Job job = job_default();
+        job.stall.every = every;
+        job.stall.ms = 10;
+        g_autoptr(CliRun) run = cli_gate_jobs(&job, &job, "");
+        assert_verdict(run, "neutral", 0);
+    }
+}
+
 static void cut_short(const char *path, int step, const char *only)
 {
     static const char *const tables[] = {"CUPTI_ACTIVITY_KIND_KERNEL", "CUPTI_ACTIVITY_KIND_MEMCPY",
@@ -147,6 +158,7 @@ int main(int argc, char **argv)
     ADD_TEST(steps_are_preferred_to_the_epochs_around_them);
     ADD_TEST(training_is_preferred_to_the_evaluation_after_it);
     ADD_TEST(the_share_of_long_requests_does_not_make_the_estimate_jump);
+    ADD_TEST(stalls_that_both_sides_have_leave_the_verdict_clear);
     ADD_TEST(a_job_that_dies_in_its_first_steps_is_not_faster);
     ADD_TEST(a_rank_that_dies_is_named);
     ADD_TEST(a_rank_cannot_escape_by_losing_its_markers);
