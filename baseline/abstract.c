@@ -31,15 +31,10 @@ static double name_hash(size_t part, const char *name)
     return hash;
 }
 
-static int by_value(const void *left, const void *right)
-{
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
 static bool is_folded(const GArray *folded, size_t part, const char *name)
 {
     double hash = name_hash(part, name);
-    return folded->len > 0 && bsearch(&hash, folded->data, folded->len, sizeof hash, by_value);
+    return folded->len > 0 && bsearch(&hash, folded->data, folded->len, sizeof hash, order_doubles);
 }
 
 static void fold_ledger(const GArray *folded, GArray *ledger)
@@ -58,11 +53,6 @@ static void fold_ledger(const GArray *folded, GArray *ledger)
         }
     }
     ledger_tidy(ledger);
-}
-
-static int by_demangled_name(gconstpointer left, gconstpointer right)
-{
-    return strcmp(((const KernelFacts *)left)->demangled, ((const KernelFacts *)right)->demangled);
 }
 
 static void fold_kernel_list(const GArray *folded, GArray *kernels)
@@ -133,7 +123,7 @@ static void choose_folded(const Digest *digest, GArray *folded)
             g_array_append_val(folded, hash);
         }
     }
-    g_array_sort(folded, by_value);
+    g_array_sort(folded, order_doubles);
 }
 
 static void copy_digest(const Digest *digest, const char *path, Digest *copy)
@@ -196,7 +186,7 @@ static bool read_abstract(const cJSON *json, Abstract *abstract, GError **error)
 {
     if (!fields_from_json(&abstract_layout, json, abstract, error))
         return false;
-    g_array_sort(abstract->folded, by_value);
+    g_array_sort(abstract->folded, order_doubles);
     return digest_check(&abstract->digest, error);
 }
 

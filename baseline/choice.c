@@ -2,19 +2,18 @@
 
 /* Those that match the hardware best. Where none does, all: the comparison then says what differs.
  */
-static GPtrArray *records_on(const GPtrArray *records, const Hardware *hardware,
-                             HardwareMatch *best)
+static GPtrArray *records_on(const GPtrArray *records, const Hardware *hardware)
 {
     GPtrArray *matching = g_ptr_array_new();
-    *best = HARDWARE_DIFFERS;
+    HardwareMatch best = HARDWARE_DIFFERS;
     for (guint i = 0; i < records->len; i++) {
         HardwareMatch match = hardware ? hardware_match(&record_at(records, i)->hardware, hardware)
                                        : HARDWARE_MATCHES;
-        if (match > *best) {
+        if (match > best) {
             g_ptr_array_set_size(matching, 0);
-            *best = match;
+            best = match;
         }
-        if (match == *best)
+        if (match == best)
             g_ptr_array_add(matching, record_at(records, i));
     }
     return matching;
@@ -70,9 +69,7 @@ bool choice_make(Choice *choice, const GPtrArray *records, const Reference *refe
                             reference->name);
         return true;
     }
-    HardwareMatch match = HARDWARE_DIFFERS;
-    g_autoptr(GPtrArray) fitting = records_on(records, chooser->hardware, &match);
-    choice->is_other_hardware = match == HARDWARE_DIFFERS;
+    g_autoptr(GPtrArray) fitting = records_on(records, chooser->hardware);
     const char *where = fitting->len < records->len ? " on this hardware" : "";
     if (reference->commit)
         return choose_by_commit(choice, fitting, reference, chooser, where, error);

@@ -26,11 +26,10 @@ typedef struct {
 } Chooser;
 
 typedef struct {
-    const Record *record;   /* NULL when there is none */
-    char *absence;          /* then why, and the fix */
-    bool is_other_hardware; /* no record at all is of the candidate's kind */
-    char *wanted_commit;    /* for @COMMIT, its id */
-    int64_t distance;       /* and how many commits before it the record's is; else -1 */
+    const Record *record; /* NULL when there is none */
+    char *absence;        /* then why, and the fix */
+    char *wanted_commit;  /* for @COMMIT, its id */
+    int64_t distance;     /* and how many commits before it the record's is; else -1 */
 } Choice;
 
 /*

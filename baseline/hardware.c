@@ -8,16 +8,11 @@ const Layout hardware_layout =
     LAYOUT(Hardware, FIELD(Hardware, gpu, TEXT), FIELD(Hardware, ranks, INTEGER),
            FIELD(Hardware, gpus, INTEGER));
 
-/* The record is chosen before steps are cut, so every rank counts as one without steps. */
 Hardware hardware_of(const Profile *profile)
 {
     g_autoptr(GPtrArray) ranks = ranks_of(profile);
-    g_autoptr(GArray) none = g_array_new(FALSE, FALSE, sizeof(Rank));
-    StepTable uncut = {.cutter.profile = profile, .ranks = none, .unmarked_ranks = ranks->len};
-    CaptureFacts facts = {0};
-    facts_of_capture(&uncut, "", &facts);
-    Hardware hardware = {g_steal_pointer(&facts.gpu), facts.ranks, facts.gpus};
-    fields_clear(&capture_facts_layout, &facts);
+    Hardware hardware = {.ranks = ranks->len};
+    hardware.gpu = facts_of_gpus(profile, &hardware.gpus);
     return hardware;
 }
 

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "diff/order.h"
+
 /* A ref is a file, whose name holds 255 bytes with git's ".lock" after it. */
 #define MAX_ENCODED_BYTES 240
 
@@ -54,14 +56,9 @@ char *name_decode(const char *encoded)
     return g_str_equal(again, encoded) ? g_steal_pointer(&name) : NULL;
 }
 
-static int by_text(gconstpointer left, gconstpointer right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 void name_sort(GPtrArray *names)
 {
-    g_ptr_array_sort(names, by_text);
+    g_ptr_array_sort(names, order_texts);
 }
 
 bool reference_is_one(const char *capture)

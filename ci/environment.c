@@ -29,6 +29,11 @@ const char *environment_author(void)
     return environment_first("GITHUB_ACTOR", "GITLAB_USER_LOGIN", NULL);
 }
 
+const char *environment_ca_file(void)
+{
+    return environment_first("GIT_SSL_CAINFO", "CI_SERVER_TLS_CA_FILE", "SSL_CERT_FILE", NULL);
+}
+
 const char *environment_server_url(void)
 {
     return environment_first("GITHUB_SERVER_URL", "CI_SERVER_URL", NULL);

@@ -12,6 +12,9 @@ const char *environment_commit(void);
 const char *environment_branch(void);
 const char *environment_author(void);
 
+/* The certificates to trust for stores and forges alike, or NULL for the system's. */
+const char *environment_ca_file(void);
+
 /* A token that belongs to one forge, and must go to no other host. */
 typedef struct {
     const char *variable;

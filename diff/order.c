@@ -1,5 +1,17 @@
 #include "diff/order.h"
 
+#include <string.h>
+
+int order_doubles(gconstpointer left, gconstpointer right)
+{
+    return ORDER(*(const double *)left, *(const double *)right);
+}
+
+int order_texts(gconstpointer left, gconstpointer right)
+{
+    return strcmp(*(char *const *)left, *(char *const *)right);
+}
+
 size_t first_at_or_after(GArray *array, size_t offset, int64_t value)
 {
     size_t size = g_array_get_element_size(array);

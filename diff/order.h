@@ -8,6 +8,10 @@
 /* -1, 0 or 1, as a comparison function returns. */
 #define ORDER(a, b) (((a) > (b)) - ((a) < (b)))
 
+/* Comparison functions for arrays of double and of char *. */
+int order_doubles(gconstpointer left, gconstpointer right);
+int order_texts(gconstpointer left, gconstpointer right);
+
 /*
  * The index of the first element whose int64_t at `offset` is at least `value`, or the array's
  * length. The array is sorted by that field.

@@ -19,6 +19,15 @@
 #define PROFILE_MAX_TIME_NS (NS_PER_S * 30 * 24 * 3600)
 #define PROFILE_MAX_PROCESSES 4096
 
+/* No kernel, call or range worth comparing lasts a day. It keeps sums far from overflow. */
+#define PROFILE_MAX_EVENT_NS (NS_PER_S * 24 * 3600)
+
+static inline bool event_times_possible(int64_t start_ns, int64_t end_ns)
+{
+    return start_ns >= -PROFILE_MAX_TIME_NS && start_ns <= end_ns &&
+           end_ns <= PROFILE_MAX_TIME_NS && end_ns - start_ns <= PROFILE_MAX_EVENT_NS;
+}
+
 /* The thread of work whose launch call was not captured. Real threads count from 1. */
 #define THREAD_UNKNOWN 0
 
@@ -136,6 +145,12 @@ static inline const Operation *profile_operation(const Profile *profile, uint32_
 static inline Work *process_work(const Process *process, size_t index)
 {
     return &g_array_index(process->work, Work, index);
+}
+
+/* Its ordinal, or UINT32_MAX for a process with no GPU work. */
+static inline uint32_t process_first_gpu(const Process *process)
+{
+    return process->devices->len ? g_array_index(process->devices, Device, 0).ordinal : UINT32_MAX;
 }
 
 static inline Span *span_at(const GArray *spans, size_t index)

@@ -106,9 +106,11 @@ static void follow_renamed_marker(Comparing *comparing)
     const Profile *baseline = captures->subjects[0].profile;
     const char *of_base = policy_file_setting(use->base, use->workload, "marker");
     const char *of_own = policy_file_setting(use->own, use->workload, "marker");
-    g_autofree char *earlier = of_base || !baseline ? g_strdup(of_base) : usual_marker(baseline);
     bool is_edited = use->has_base && g_strcmp0(of_base, of_own) != 0 &&
                      g_strcmp0(captures->marker, of_own) == 0;
+    if (!is_edited && !captures->marker)
+        return;
+    g_autofree char *earlier = of_base || !baseline ? g_strdup(of_base) : usual_marker(baseline);
     if (is_edited && has_marker(captures->subjects[captures->baselines].profile, earlier)) {
         g_free(captures->marker);
         captures->steps.marker = captures->marker = g_strdup(of_base);

@@ -114,8 +114,7 @@ Forge *forge_access_open(const CiJob *job, GError **error)
         .kind = job->forge,
         .api_url = job->api_url,
         .repository = job->repository,
-        .ca_file =
-            environment_first("GIT_SSL_CAINFO", "CI_SERVER_TLS_CA_FILE", "SSL_CERT_FILE", NULL),
+        .ca_file = environment_ca_file(),
         .timeout_s = DEFAULT_TIMEOUT_S,
     };
     if (!option_integer("STEPGATE_FORGE_TIMEOUT", environment_first("STEPGATE_FORGE_TIMEOUT", NULL),

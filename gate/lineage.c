@@ -51,7 +51,7 @@ bool lineage_base(const Lineage *lineage, char **base, GError **error)
         return false;
     const char *target = request ? request->base_branch : job->base_branch;
     const char *branch = target ? target : job->default_branch;
-    const char *head = job->head ? job->head : job->commit;
+    const char *head = job->head;
     if (!lineage->forge || !branch || !head) {
         *base = g_strdup(job->base);
         return true;

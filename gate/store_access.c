@@ -94,8 +94,7 @@ Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **err
     StoreOptions options = {
         .address = &address,
         .timeout_s = STORE_DEFAULT_TIMEOUT_S,
-        .ca_file =
-            environment_first("GIT_SSL_CAINFO", "CI_SERVER_TLS_CA_FILE", "SSL_CERT_FILE", NULL),
+        .ca_file = environment_ca_file(),
         .ssh_key = environment_first("STEPGATE_SSH_KEY", NULL),
         .progress = isatty(STDERR_FILENO) && g_strcmp0(g_getenv("TERM"), "dumb") != 0
                         ? show_progress

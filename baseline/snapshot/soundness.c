@@ -4,9 +4,6 @@
 
 #include "diff/order.h"
 
-/* As in an export. It keeps sums of events far from overflow. */
-#define MAX_DURATION_NS (NS_PER_S * 24 * 3600)
-
 static bool is_name(const Profile *profile, NameId name)
 {
     return name < names_count(profile->names);
@@ -15,12 +12,6 @@ static bool is_name(const Profile *profile, NameId name)
 static bool is_time(int64_t time_ns)
 {
     return time_ns >= -PROFILE_MAX_TIME_NS && time_ns <= PROFILE_MAX_TIME_NS;
-}
-
-static bool is_stretch(int64_t start_ns, int64_t end_ns)
-{
-    return is_time(start_ns) && is_time(end_ns) && start_ns <= end_ns &&
-           end_ns - start_ns <= MAX_DURATION_NS;
 }
 
 static bool check_operations(const Profile *profile, GError **error)
@@ -59,7 +50,7 @@ static bool check_work(const Profile *profile, const Process *process, GError **
 {
     for (guint i = 0; i < process->work->len; i++) {
         const Work *work = process_work(process, i);
-        if (!is_stretch(work->start_ns, work->end_ns) || !is_time(work->launch_ns))
+        if (!event_times_possible(work->start_ns, work->end_ns) || !is_time(work->launch_ns))
             return fail(error, "GPU event %u has impossible times", i);
         if (work->operation >= profile->operations->len || work->thread > UINT16_MAX ||
             !has_device(process->devices, work->device))
@@ -77,7 +68,7 @@ static bool check_spans(const Profile *profile, const GArray *spans, bool are_ca
         const Span *span = span_at(spans, i);
         bool is_call = span->kind == SPAN_CALL || span->kind == SPAN_SYNC;
         bool is_instant = span->kind == SPAN_MARK || span->kind == SPAN_UNCLOSED;
-        if (!is_stretch(span->start_ns, span->end_ns) ||
+        if (!event_times_possible(span->start_ns, span->end_ns) ||
             (is_instant && span->start_ns != span->end_ns))
             return fail(error, "%s %u has impossible times", what, i);
         if (span->kind >= SPAN_KIND_COUNT || is_call != are_calls || !is_name(profile, span->name))

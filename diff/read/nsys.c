@@ -8,9 +8,6 @@
 #define THREAD_BITS 24
 #define PID_MASK 0xffffff
 
-/* No kernel, call or range that is worth comparing lasts a day. */
-#define MAX_EVENT_NS (NS_PER_S * 24 * 3600)
-
 static void process_reader_free(gpointer data)
 {
     ProcessReader *process = data;
@@ -48,8 +45,7 @@ ProcessReader *nsys_process(NsysReader *reader, sqlite3_value *global_id, GError
 
 bool nsys_times_possible(NsysReader *reader, int64_t start_ns, int64_t end_ns)
 {
-    bool possible = start_ns >= -PROFILE_MAX_TIME_NS && start_ns <= end_ns &&
-                    end_ns <= PROFILE_MAX_TIME_NS && end_ns - start_ns <= MAX_EVENT_NS;
+    bool possible = event_times_possible(start_ns, end_ns);
     reader->profile->health.rows++;
     reader->profile->health.impossible_rows += !possible;
     return possible;
@@ -109,18 +105,14 @@ static bool take_string(void *context, sqlite3_value **row, GError **error)
     return true;
 }
 
-static uint32_t first_device(const Process *process)
-{
-    return process->devices->len ? g_array_index(process->devices, Device, 0).ordinal : UINT32_MAX;
-}
-
 /* Launchers start ranks in order, and most give rank N device N. */
 static int by_rank(gconstpointer left, gconstpointer right)
 {
     const Process *a = *(Process *const *)left;
     const Process *b = *(Process *const *)right;
-    return first_device(a) != first_device(b) ? ORDER(first_device(a), first_device(b))
-                                              : ORDER(a->pid, b->pid);
+    return process_first_gpu(a) != process_first_gpu(b)
+               ? ORDER(process_first_gpu(a), process_first_gpu(b))
+               : ORDER(a->pid, b->pid);
 }
 
 static void order_processes(Profile *profile)

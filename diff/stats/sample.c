@@ -16,15 +16,10 @@
 #define FAR_SPREADS (3 / 1.535)
 #define MIN_COUNT_FOR_SPREAD 10
 
-static int by_value(const void *left, const void *right)
-{
-    return ORDER(*(const double *)left, *(const double *)right);
-}
-
 static double *sorted_copy(const double *values, size_t count)
 {
     double *sorted = g_memdup2(values, count * sizeof *values);
-    qsort(sorted, count, sizeof *sorted, by_value);
+    qsort(sorted, count, sizeof *sorted, order_doubles);
     return sorted;
 }
 

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "diff/order.h"
+
 const Layout kernel_facts_layout =
     LAYOUT(KernelFacts, FIELD(KernelFacts, name, TEXT), FIELD(KernelFacts, demangled, TEXT),
            FIELD(KernelFacts, count, INTEGER), FIELD(KernelFacts, total_ns, INTEGER),
@@ -46,19 +48,15 @@ static void sum_events(const Profile *profile, CaptureFacts *facts)
     facts->profile_id = g_strdup_printf("%016" PRIx64, hash);
 }
 
-static int by_text(gconstpointer left, gconstpointer right)
-{
-    return strcmp(*(char *const *)left, *(char *const *)right);
-}
-
 /* A driver that is older than its GPU calls it "NVIDIA Graphics Device". */
-static void name_gpus(const Profile *profile, CaptureFacts *facts)
+char *facts_of_gpus(const Profile *profile, int64_t *count)
 {
     g_autoptr(GPtrArray) ranks = ranks_of(profile);
     g_autoptr(GPtrArray) models = g_ptr_array_new();
+    *count = 0;
     for (guint r = 0; r < ranks->len; r++) {
         const GArray *devices = ((const Process *)g_ptr_array_index(ranks, r))->devices;
-        facts->gpus += devices->len;
+        *count += devices->len;
         for (guint d = 0; d < devices->len; d++) {
             const char *model = names_text(profile->names, g_array_index(devices, Device, d).model);
             if (*model && !strstr(model, "Graphics Device") &&
@@ -66,9 +64,9 @@ static void name_gpus(const Profile *profile, CaptureFacts *facts)
                 g_ptr_array_add(models, (gpointer)model);
         }
     }
-    g_ptr_array_sort(models, by_text);
+    g_ptr_array_sort(models, order_texts);
     g_ptr_array_add(models, NULL);
-    facts->gpu = models->len > 1 ? g_strjoinv(" + ", (char **)models->pdata) : NULL;
+    return models->len > 1 ? g_strjoinv(" + ", (char **)models->pdata) : NULL;
 }
 
 void facts_of_capture(const StepTable *table, const char *path, CaptureFacts *facts)
@@ -80,7 +78,7 @@ void facts_of_capture(const StepTable *table, const char *path, CaptureFacts *fa
     facts->driver_version = copy_name(profile, profile->driver_version);
     facts->ranks = table->ranks->len + table->unmarked_ranks;
     sum_events(profile, facts);
-    name_gpus(profile, facts);
+    facts->gpu = facts_of_gpus(profile, &facts->gpus);
 }
 
 typedef struct {
@@ -128,7 +126,7 @@ static void add_kernel(const Profile *profile, const Total *total, GArray *kerne
     g_array_append_val(kernels, kernel);
 }
 
-static int by_demangled_name(gconstpointer left, gconstpointer right)
+int by_demangled_name(gconstpointer left, gconstpointer right)
 {
     return strcmp(((const KernelFacts *)left)->demangled, ((const KernelFacts *)right)->demangled);
 }

@@ -8,6 +8,12 @@ extern const Layout kernel_facts_layout;
 
 void facts_of_capture(const StepTable *table, const char *path, CaptureFacts *facts);
 
+/* The ranks' GPU models as CaptureFacts.gpu gives them, or NULL, and how many GPUs there are. */
+char *facts_of_gpus(const Profile *profile, int64_t *count);
+
+/* The order of an array of KernelFacts. */
+int by_demangled_name(gconstpointer left, gconstpointer right);
+
 /* Appends a KernelFacts for every kernel and whole graph that ran, by demangled name. */
 void facts_of_kernels(const Profile *profile, GArray *kernels);
 

@@ -89,14 +89,19 @@ static int64_t earliest_start_ns(const Process *process, const Window *window)
     return start_ns;
 }
 
-static bool waits_for_gpu(const Process *process, const Window *window)
+size_t window_sync_count(const Process *process, const Window *window)
 {
     GArray *calls = process->calls;
+    size_t count = 0;
     for (size_t i = first_at_or_after(calls, offsetof(Span, start_ns), window->host_begin_ns);
          i < calls->len && span_at(calls, i)->start_ns < window->host_end_ns; i++)
-        if (span_at(calls, i)->kind == SPAN_SYNC)
-            return window->end_ns > window->begin_ns;
-    return false;
+        count += span_at(calls, i)->kind == SPAN_SYNC;
+    return count;
+}
+
+static bool waits_for_gpu(const Process *process, const Window *window)
+{
+    return window->end_ns > window->begin_ns && window_sync_count(process, window) > 0;
 }
 
 /* From its host start, or from when the GPU got to it if earlier work held it up. */

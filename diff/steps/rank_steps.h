@@ -22,6 +22,9 @@ static inline bool window_owns(const Window *window, const Work *work)
     return window->thread == THREAD_UNKNOWN || window->thread == work->thread;
 }
 
+/* The synchronising calls that began while the window's work was launched. */
+size_t window_sync_count(const Process *process, const Window *window);
+
 typedef struct {
     Span marker;           /* for an inferred step, the instant of its anchor's launch */
     Window period;         /* from the previous step's work being done to its own */

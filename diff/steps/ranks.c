@@ -67,17 +67,12 @@ static double gpu_ns(const Process *process)
     return total;
 }
 
-static uint32_t first_ordinal(const Process *process)
-{
-    return process->devices->len ? g_array_index(process->devices, Device, 0).ordinal : UINT32_MAX;
-}
-
 /* Whether a busier process has the same GPU. */
 static bool is_guest(const Profile *profile, const double *totals, guint index)
 {
     for (guint i = 0; i < profile->processes->len; i++)
-        if (totals[i] > totals[index] && first_ordinal(profile_process(profile, i)) ==
-                                             first_ordinal(profile_process(profile, index)))
+        if (totals[i] > totals[index] && process_first_gpu(profile_process(profile, i)) ==
+                                             process_first_gpu(profile_process(profile, index)))
             return true;
     return false;
 }

@@ -2,7 +2,6 @@
 
 #include <math.h>
 
-#include "diff/order.h"
 #include "diff/steps/ledger.h"
 
 typedef struct {
@@ -43,16 +42,6 @@ static double read_work(const Reader *reader, const Process *process, const Wind
     return sum;
 }
 
-static double read_syncs(const Process *process, const Window *window)
-{
-    GArray *calls = process->calls;
-    double count = 0;
-    for (size_t i = first_at_or_after(calls, offsetof(Span, start_ns), window->host_begin_ns);
-         i < calls->len && span_at(calls, i)->start_ns < window->host_end_ns; i++)
-        count += span_at(calls, i)->kind == SPAN_SYNC;
-    return count;
-}
-
 static double read_busiest_rank(const Reader *reader, size_t index)
 {
     double most = 0;
@@ -64,7 +53,7 @@ static double read_busiest_rank(const Reader *reader, size_t index)
         for (uint32_t w = rank_step(rank, index)->first_window;
              w < rank_step(rank, index)->end_window; w++)
             sum += reader->probe->metric == METRIC_HOST_SYNCS
-                       ? read_syncs(rank->process, rank_window(rank, w))
+                       ? (double)window_sync_count(rank->process, rank_window(rank, w))
                        : read_work(reader, rank->process, rank_window(rank, w));
         most = MAX(most, sum);
     }
