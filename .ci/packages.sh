@@ -2,7 +2,7 @@
 # The Debian and Ubuntu packages that stepgate needs. Sourced by the scripts that install them.
 
 BUILD_PACKAGES=(build-essential cmake pkg-config libglib2.0-dev libsqlite3-dev libcjson-dev
-    libgit2-dev libzstd-dev libssl-dev libcurl4-openssl-dev)
+    libgit2-dev libzstd-dev libssl-dev libcurl4-openssl-dev libyajl-dev libcsv-dev zlib1g-dev)
 TEST_PACKAGES=(python3-jsonschema git zstd curl openssh-client)
 
 is_installed() {

@@ -1,4 +1,8 @@
+pkg_check_modules(YAJL REQUIRED IMPORTED_TARGET GLOBAL yajl>=2)
+pkg_check_modules(ZLIB REQUIRED IMPORTED_TARGET GLOBAL zlib)
+find_library(CSV_LIBRARY csv REQUIRED)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 add_library(stepgate_diff STATIC ${sources})
-target_link_libraries(stepgate_diff PUBLIC PkgConfig::GLIB PkgConfig::CJSON m
-                                    PRIVATE PkgConfig::SQLITE)
+target_link_libraries(stepgate_diff PUBLIC PkgConfig::GLIB PkgConfig::CJSON PkgConfig::ZLIB m
+                      PRIVATE PkgConfig::SQLITE PkgConfig::YAJL ${CSV_LIBRARY})

@@ -38,6 +38,7 @@ Profile *profile_new(void)
     profile->operations = g_array_new(FALSE, FALSE, sizeof(Operation));
     profile->operation_ids = g_hash_table_new_full(operation_hash, operation_equal, g_free, NULL);
     profile->processes = g_ptr_array_new_with_free_func(process_free);
+    profile->origins = g_array_new(FALSE, FALSE, sizeof(Origin));
     return profile;
 }
 
@@ -49,6 +50,7 @@ void profile_free(Profile *profile)
     g_array_unref(profile->operations);
     g_hash_table_unref(profile->operation_ids);
     g_ptr_array_unref(profile->processes);
+    g_array_unref(profile->origins);
     g_free(profile);
 }
 
@@ -141,6 +143,17 @@ static void absorb_facts(Profile *whole, const Profile *part, const NameId *name
     keep_first_name(&whole->driver_version, names[part->driver_version]);
 }
 
+static void absorb_origins(Profile *whole, const Profile *part, const NameId *names)
+{
+    for (guint i = 0; i < part->origins->len; i++) {
+        Origin origin = g_array_index(part->origins, Origin, i);
+        origin.kernel = names[origin.kernel];
+        origin.file = names[origin.file];
+        origin.function = names[origin.function];
+        g_array_append_val(whole->origins, origin);
+    }
+}
+
 void profile_absorb(Profile *whole, Profile *part)
 {
     g_autofree NameId *names = g_new0(NameId, names_count(part->names));
@@ -156,6 +169,7 @@ void profile_absorb(Profile *whole, Profile *part)
     }
 
     absorb_facts(whole, part, names);
+    absorb_origins(whole, part, names);
     while (part->processes->len > 0) {
         Process *process = g_ptr_array_steal_index(part->processes, 0);
         renumber_process(process, names, operations);

@@ -95,6 +95,15 @@ typedef struct {
     GArray *calls;   /* Span of CUDA calls, by start */
 } Process;
 
+/* A line of the job's source, and what one kernel took when launched from it. */
+typedef struct {
+    int64_t total_ns;
+    NameId kernel; /* in full */
+    NameId file;
+    NameId function;
+    uint32_t line;
+} Origin;
+
 /* What the capture lacks or got wrong. */
 typedef struct {
     uint64_t rows;            /* events read, the impossible ones included */
@@ -112,6 +121,7 @@ typedef struct {
     GArray *operations;        /* Operation */
     GHashTable *operation_ids; /* private to profile.c */
     GPtrArray *processes;      /* Process, in rank order */
+    GArray *origins;           /* Origin, where the capture has stacks; ranks may repeat one */
     Health health;
     NameId product_version; /* of the exporter */
     NameId schema_version;

@@ -20,5 +20,8 @@ ExitStatus command_pack(char **arguments, GError **error);
 ExitStatus command_baseline(char **arguments, GError **error);
 ExitStatus command_report(char **arguments, GError **error);
 ExitStatus command_comment(char **arguments, GError **error);
+ExitStatus command_trend(char **arguments, GError **error);
+ExitStatus command_export(char **arguments, GError **error);
+ExitStatus command_doctor(char **arguments, GError **error);
 
 #endif

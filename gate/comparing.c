@@ -24,6 +24,7 @@ void comparing_add_options(Comparing *comparing, GOptionContext *context)
     g_option_context_add_main_entries(context, entries, NULL);
     captures_add_options(&comparing->captures, context);
     policy_use_add_options(&comparing->policy_use, context);
+    efficiency_use_add_options(&comparing->efficiency_use, context);
     deciding_add_options(&comparing->deciding, context);
     output_add_comparison_options(&comparing->output, context);
 }
@@ -75,7 +76,9 @@ bool comparing_resolve(Comparing *comparing, char *const *paths, GError **error)
     comparing->policy.rules = (const Rule *)comparing->rules->data;
     comparing->policy.rule_count = comparing->rules->len;
     comparing->captures.steps.probes = comparing->probes;
-    return output_resolve(&comparing->output, paths, error) &&
+    return efficiency_use_resolve(&comparing->efficiency_use, &comparing->policy_use,
+                                  &comparing->policy, error) &&
+           output_resolve(&comparing->output, paths, error) &&
            deciding_resolve(&comparing->deciding, paths, error);
 }
 
@@ -154,12 +157,14 @@ Comparison *comparing_compare(Comparing *comparing, char *const *paths, size_t b
 
     Sides sides = {(const Digest *const *)digests->pdata, captures->baselines, digests->len};
     const Source *first = g_ptr_array_index(captures->sources, 0);
-    Comparison *comparison = first->absence
-                                 ? compare_with_nothing(sides, &comparing->policy, first->absence)
-                                 : compare(sides, &comparing->policy);
+    g_autoptr(Comparison) comparison =
+        first->absence ? compare_with_nothing(sides, &comparing->policy, first->absence)
+                       : compare(sides, &comparing->policy);
     comparing->is_unfit = compare_has_unfit_candidate(sides, &comparing->policy);
+    if (!efficiency_use_apply(&comparing->efficiency_use, captures, digests, comparison, error))
+        return NULL;
     annotate(comparing, comparison);
-    return comparison;
+    return g_steal_pointer(&comparison);
 }
 
 ExitStatus comparing_report(const Comparing *comparing, const Comparison *comparison,
@@ -187,6 +192,7 @@ void comparing_clear(Comparing *comparing)
     output_clear(&comparing->output);
     policy_use_clear(&comparing->policy_use);
     deciding_clear(&comparing->deciding);
+    efficiency_use_clear(&comparing->efficiency_use);
     g_clear_pointer(&comparing->probes, g_array_unref);
     g_clear_pointer(&comparing->rules, g_array_unref);
     g_free(comparing->gate);

@@ -6,6 +6,7 @@
 #include "gate/captures.h"
 #include "gate/commands.h"
 #include "gate/deciding.h"
+#include "gate/efficiency_use.h"
 #include "gate/output.h"
 #include "gate/policy_use.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     Output output;
     PolicyUse policy_use;
     Deciding deciding;
+    EfficiencyUse efficiency_use;
     char *gate;
     char *on_noise;
     char *sort;

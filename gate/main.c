@@ -20,6 +20,9 @@ static const struct {
     {"baseline", command_baseline, "tag, compare with and look after the baselines of a store"},
     {"report", command_report, "render a saved comparison in any format"},
     {"comment", command_comment, "post saved comparisons on their pull request"},
+    {"trend", command_trend, "find the commits that changed a baseline's level, and slow drift"},
+    {"export", command_export, "write a capture as a trace for Perfetto, or as CSV or JSON"},
+    {"doctor", command_doctor, "check nsys, the store, the token, the policy and a capture"},
 };
 
 static void print_usage(FILE *stream)

@@ -4,24 +4,18 @@ target_link_libraries(stepgate_simulator PUBLIC PkgConfig::GLIB PkgConfig::SQLIT
 add_executable(example_pair ${PROJECT_SOURCE_DIR}/docs/example/pair.c)
 target_link_libraries(example_pair PRIVATE stepgate_simulator)
 
-add_library(stepgate_test_support STATIC
-  support/cli.c support/field.c support/files.c support/harness.c support/needs.c
-  support/fake_forge.c support/fake_forge_routes.c support/mock_server.c
-  support/project.c support/public_data.c baseline/gitea.c baseline/loopback.c baseline/stores.c)
-target_link_libraries(stepgate_test_support PUBLIC stepgate_simulator PkgConfig::CJSON util)
+file(GLOB support CONFIGURE_DEPENDS support/*.c)
+list(FILTER support EXCLUDE REGEX "/(job|recorder)\\.c$")
+add_library(stepgate_test_support STATIC ${support}
+  baseline/gitea.c baseline/loopback.c baseline/stores.c)
+target_link_libraries(stepgate_test_support PUBLIC stepgate_simulator PkgConfig::CJSON
+                      PkgConfig::ZLIB util)
 target_compile_definitions(stepgate_test_support PUBLIC
   TEST_BINARY="$<TARGET_FILE:stepgate>" TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
-set(libraries)
-foreach(library stepgate_ci stepgate_baseline stepgate_diff)
-  if(TARGET ${library})
-    list(APPEND libraries ${library})
-  endif()
-endforeach()
-
 add_library(stepgate_samples STATIC ci/samples.c)
 target_link_libraries(stepgate_samples PUBLIC stepgate_test_support stepgate_ci)
-list(PREPEND libraries stepgate_samples)
+set(libraries stepgate_samples stepgate_ci stepgate_baseline stepgate_diff)
 
 # tests/diff/test_stats.c becomes the program build/tests/diff_stats and the test diff/stats.
 foreach(folder diff baseline ci gate e2e)
@@ -39,6 +33,11 @@ foreach(folder diff baseline ci gate e2e)
   endforeach()
 endforeach()
 
-add_executable(bench_store bench/store.c)
-target_link_libraries(bench_store PRIVATE stepgate_test_support stepgate_baseline)
-add_dependencies(bench_store stepgate)
+# tests/bench/store.c becomes build/tests/bench_store.
+file(GLOB sources CONFIGURE_DEPENDS bench/*.c)
+foreach(source ${sources})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(bench_${name} ${source})
+  target_link_libraries(bench_${name} PRIVATE ${libraries} PkgConfig::YAJL)
+  add_dependencies(bench_${name} stepgate)
+endforeach()

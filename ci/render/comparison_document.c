@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "ci/render/comparison_tables.h"
+#include "ci/render/efficiency_lines.h"
 #include "ci/render/headline.h"
 #include "ci/render/phrases.h"
 #include "ci/render/plot.h"
@@ -93,6 +94,7 @@ Document *comparison_document(const Comparison *comparison)
 {
     Document *document = document_new();
     headline_add(document, comparison);
+    efficiency_lines_add(document, comparison);
     add_records(document, comparison->records);
     if (phrase_has_figures(comparison)) {
         add_plot(document, &comparison->steps);
@@ -101,6 +103,7 @@ Document *comparison_document(const Comparison *comparison)
         comparison_tables_add_kernels(document, comparison, DIRECTION_BETTER);
         comparison_tables_add_details(document, comparison);
     }
+    efficiency_tables_add(document, comparison);
     comparison_tables_add_rules(document, comparison);
     add_facts(document, comparison);
     add_warnings(document, comparison);
@@ -131,10 +134,12 @@ Document *comparison_document_folded(const Comparison *comparison)
     Document *document = document_new();
     Document *folded = document_new();
     headline_add(document, comparison);
+    efficiency_lines_add(document, comparison);
     add_records(document, comparison->records);
     add_warnings(document, comparison);
     if (phrase_has_figures(comparison))
         add_folded_tables(document, folded, comparison);
+    efficiency_tables_add(folded, comparison);
     comparison_tables_add_rules(folded, comparison);
     add_facts(folded, comparison);
     if (check->head)

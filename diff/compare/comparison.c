@@ -223,7 +223,9 @@ const Layout comparison_layout = LAYOUT(Comparison,
     FIELD_OF(Comparison, ranks, LIST, rank_row_layout),
     FIELD(Comparison, late_rank, INDEX),
     FIELD_OF(Comparison, decision, OPTIONAL, decision_layout),
-    FIELD_OF(Comparison, check, OPTIONAL, check_layout));
+    FIELD_OF(Comparison, check, OPTIONAL, check_layout),
+    FIELD_OF(Comparison, efficiency, OPTIONAL, efficiency_layout),
+    FIELD_OF(Comparison, timelines, OPTIONAL, timelines_layout));
 /* clang-format on */
 
 Comparison *comparison_new(void)

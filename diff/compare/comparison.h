@@ -6,6 +6,8 @@
 #ifndef DIFF_COMPARE_COMPARISON_H
 #define DIFF_COMPARE_COMPARISON_H
 
+#include "diff/compare/efficiency.h"
+#include "diff/compare/timelines.h"
 #include "diff/steps/digest.h"
 
 #define REPORT_SCHEMA_VERSION "1.0"
@@ -292,6 +294,8 @@ typedef struct {
     int64_t late_rank; /* negative unless one rank holds up the others */
     Decision decision;
     CheckFacts check;
+    Efficiency efficiency;
+    Timelines timelines;
 } Comparison;
 
 extern const char *const rule_action_names[];

@@ -4,6 +4,7 @@
 
 #include "diff/parallel.h"
 #include "diff/read/file_kind.h"
+#include "diff/read/kineto.h"
 #include "diff/read/nsys.h"
 #include "diff/read/nsys_report.h"
 
@@ -14,6 +15,8 @@ static Profile *read_kind(const char *path, FileKind kind, const ReadOptions *op
         return nsys_read_export(path, error);
     if (kind == FILE_NSYS_REPORT)
         return nsys_read_report(path, options->nsys, error);
+    if (kind == FILE_KINETO)
+        return kineto_read(path, error);
     if (options->read_snapshot)
         return options->read_snapshot(path, error);
     fail(error, "it is a snapshot, which cannot be read here. Give the export");
@@ -48,7 +51,8 @@ static bool is_rank_file(const char *path)
         return !has_beside(path, dot, ".sqlite") && !has_beside(path, dot, ".nsys-rep") &&
                !has_beside(path, dot, ".qdrep");
     FileKind kind = FILE_SQLITE;
-    return g_str_has_prefix(suffix, ".sqlite") || file_kind_of(path, &kind, NULL);
+    return g_str_has_prefix(suffix, ".sqlite") || g_str_has_suffix(path, ".trace.json") ||
+           g_str_has_suffix(path, ".json.gz") || file_kind_of(path, &kind, NULL);
 }
 
 /* rank2 comes before rank10. */

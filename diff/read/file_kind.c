@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "diff/read/kineto.h"
+
 #define HEAD_BYTES 100
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
@@ -90,5 +92,6 @@ bool file_kind_of(const char *path, FileKind *kind, GError **error)
         *kind = FILE_SQLITE;
         return check_sqlite_length(head, (uint64_t)status.st_size, error);
     }
-    return explain_other_file(head, error);
+    *kind = FILE_KINETO;
+    return kineto_is_trace(path) || explain_other_file(head, error);
 }

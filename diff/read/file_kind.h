@@ -12,6 +12,7 @@ typedef enum {
     FILE_SQLITE,
     FILE_NSYS_REPORT, /* .nsys-rep or .qdrep */
     FILE_SNAPSHOT,
+    FILE_KINETO,
 } FileKind;
 
 /* For a file that is no capture, or is cut short, the error says what it is and what to do. */
