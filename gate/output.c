@@ -8,28 +8,41 @@
 
 #include "gate/options.h"
 
-void output_add_options(Output *output, GOptionContext *context)
+static const char *const format_names[FORMAT_COUNT] = {"terminal", "markdown", "json",
+                                                       "junit",    "html",     "trace"};
+
+void output_add_options_offering(Output *output, GOptionContext *context, unsigned more)
 {
+    output->offered = OFFER(FORMAT_TERMINAL) | OFFER(FORMAT_MARKDOWN) | OFFER(FORMAT_JSON) | more;
+    GString *help = g_string_new("terminal (the default)");
+    for (int format = FORMAT_MARKDOWN; format < FORMAT_COUNT; format++)
+        if (output->offered & OFFER(format))
+            g_string_append_printf(help, "%s%s", output->offered >> (format + 1) ? ", " : " or ",
+                                   format_names[format]);
+    output->format_help = g_string_free(help, FALSE);
     const GOptionEntry entries[] = {
-        OPTION("format", 0, &output->format, "FORMAT", "terminal (the default), markdown or json"),
+        OPTION("format", 0, &output->format, "FORMAT", output->format_help),
         OPTION("output", 'o', &output->path, "FILE", "Write the report to FILE"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
+void output_add_options(Output *output, GOptionContext *context)
+{
+    output_add_options_offering(output, context, 0);
+}
+
 void output_add_comparison_options(Output *output, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
-        OPTION("format", 0, &output->format, "FORMAT",
-               "terminal (the default), markdown, json or junit"),
-        OPTION("output", 'o', &output->path, "FILE", "Write the report to FILE"),
         OPTION("markdown-out", 0, &output->markdown_path, "FILE", "Write it as markdown too"),
         OPTION("json-out", 0, &output->json_path, "FILE", "Write it as JSON too"),
         OPTION("junit-out", 0, &output->junit_path, "FILE", "Write it as JUnit XML too"),
+        OPTION("html-out", 0, &output->html_path, "FILE", "Write it as a web page too"),
         {0},
     };
-    output->is_of_comparison = true;
+    output_add_options_offering(output, context, OFFER(FORMAT_JUNIT) | OFFER(FORMAT_HTML));
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
@@ -51,9 +64,10 @@ static bool is_same_path(const char *a, const char *b)
 
 static bool check_paths(const Output *output, char *const *inputs, GError **error)
 {
-    static const char *const options[] = {"-o", "--markdown-out", "--json-out", "--junit-out"};
+    static const char *const options[] = {"-o", "--markdown-out", "--json-out", "--junit-out",
+                                          "--html-out"};
     const char *paths[] = {output->path, output->markdown_path, output->json_path,
-                           output->junit_path};
+                           output->junit_path, output->html_path};
     for (size_t i = 0; i < G_N_ELEMENTS(paths); i++) {
         if (!paths[i])
             continue;
@@ -71,12 +85,26 @@ static bool check_paths(const Output *output, char *const *inputs, GError **erro
     return true;
 }
 
+static bool resolve_format(Output *output, GError **error)
+{
+    const char *names[FORMAT_COUNT + 1] = {0};
+    Format formats[FORMAT_COUNT] = {FORMAT_TERMINAL};
+    for (int format = 0, count = 0; format < FORMAT_COUNT; format++) {
+        if (output->offered & OFFER(format)) {
+            names[count] = format_names[format];
+            formats[count++] = (Format)format;
+        }
+    }
+    int chosen = 0;
+    if (!option_choice("--format", output->format, names, &chosen, error))
+        return false;
+    output->style.format = formats[chosen];
+    return true;
+}
+
 bool output_resolve(Output *output, char *const *inputs, GError **error)
 {
-    const char *const formats[] = {"terminal", "markdown", "json",
-                                   output->is_of_comparison ? "junit" : NULL, NULL};
-    int format = FORMAT_TERMINAL;
-    if (!option_choice("--format", output->format, formats, &format, error))
+    if (!resolve_format(output, error))
         return false;
     if (g_strcmp0(output->path, "-") == 0)
         g_clear_pointer(&output->path, g_free);
@@ -84,7 +112,6 @@ bool output_resolve(Output *output, char *const *inputs, GError **error)
         return false;
 
     const char *no_colour = g_getenv("NO_COLOR");
-    output->style.format = (Format)format;
     output->style.colour = !output->path && isatty(STDOUT_FILENO) && !(no_colour && *no_colour) &&
                            g_strcmp0(g_getenv("TERM"), "dumb") != 0;
     return true;
@@ -143,6 +170,7 @@ bool output_comparison(const Output *output, const Comparison *comparison, GErro
         {.path = output->markdown_path, .style = {FORMAT_MARKDOWN}},
         {.path = output->json_path, .style = {FORMAT_JSON}},
         {.path = output->junit_path, .style = {FORMAT_JUNIT}},
+        {.path = output->html_path, .style = {FORMAT_HTML}},
     };
     /* One that cannot be written does not cost the user the others. */
     bool written = true;
@@ -162,4 +190,6 @@ void output_clear(Output *output)
     g_free(output->markdown_path);
     g_free(output->json_path);
     g_free(output->junit_path);
+    g_free(output->html_path);
+    g_free(output->format_help);
 }

@@ -7,16 +7,24 @@
 typedef struct {
     char *format;
     char *path;
-    Style style; /* once resolved */
-    bool is_of_comparison;
+    Style style;      /* once resolved */
+    unsigned offered; /* OFFER() of each */
+    char *format_help;
     char *markdown_path; /* a comparison is written to each of these too, where it is not NULL */
     char *json_path;
     char *junit_path;
+    char *html_path;
 } Output;
 
+#define OFFER(format) (1U << (format))
+
+/* Offers terminal, markdown and JSON. */
 void output_add_options(Output *output, GOptionContext *context);
 
-/* In place of that, for a command that compares: JUnit too, and several formats at once. */
+/* Offers `more` too, as in OFFER(FORMAT_HTML). The command writes those with output_write(). */
+void output_add_options_offering(Output *output, GOptionContext *context, unsigned more);
+
+/* For a command that compares: every format, and several at once. */
 void output_add_comparison_options(Output *output, GOptionContext *context);
 
 /* `inputs` are the command's operands, which -o must not overwrite. */
@@ -31,7 +39,7 @@ bool output_write_bytes(const Output *output, const char *what, GBytes *bytes, G
 bool output_report(const Output *output, const cJSON *json, const Document *document,
                    GError **error);
 
-/* Writes the main report and the files of --markdown-out, --json-out and --junit-out. */
+/* Writes the main report and the files of --markdown-out, --json-out and the like. */
 bool output_comparison(const Output *output, const Comparison *comparison, GError **error);
 
 void output_clear(Output *output);

@@ -1,6 +1,7 @@
 #include "ci/render/report.h"
 
 #include "ci/render/comparison_document.h"
+#include "ci/render/html_comparison.h"
 #include "ci/render/inspection_document.h"
 #include "ci/render/junit.h"
 #include "ci/render/markdown.h"
@@ -39,6 +40,8 @@ char *report_comparison(const Comparison *comparison, Style style)
         return report_fields(&comparison_layout, comparison);
     if (style.format == FORMAT_JUNIT)
         return junit_render(comparison);
+    if (style.format == FORMAT_HTML)
+        return html_comparison(comparison);
     g_autoptr(Document) document = comparison_document(comparison);
     return report_document(document, style);
 }

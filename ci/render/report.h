@@ -9,7 +9,11 @@ typedef enum {
     FORMAT_TERMINAL,
     FORMAT_MARKDOWN,
     FORMAT_JSON,
-    FORMAT_JUNIT /* of a comparison only */
+    /* Only the commands that say so offer the rest. */
+    FORMAT_JUNIT,
+    FORMAT_HTML,
+    FORMAT_TRACE,
+    FORMAT_COUNT
 } Format;
 
 typedef struct {

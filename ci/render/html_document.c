@@ -1,0 +1,180 @@
+#include "ci/render/html_document.h"
+
+#include <string.h>
+
+#include "ci/render/text.h"
+
+typedef struct {
+    GString *out;
+    size_t max_bytes; /* passed by at most one line or row */
+    GRegex *microseconds;
+    bool is_in_facts;
+} Writer;
+
+static const char *const tone_classes[] = {
+    [TONE_PLAIN] = "plain", [TONE_GOOD] = "good", [TONE_BAD] = "bad", [TONE_DOUBTFUL] = "doubtful"};
+
+char *html_text(const char *text)
+{
+    g_autofree char *safe = text_safe(text);
+    return g_markup_escape_text(safe, -1);
+}
+
+static void append_text(Writer *writer, const char *before, const char *text, const char *after)
+{
+    g_autofree char *html = html_text(text);
+    g_string_append_printf(writer->out, "%s%s%s", before, html, after);
+}
+
+/* A page has the characters that a log lacks. */
+static void append_words(Writer *writer, const char *words)
+{
+    g_autofree char *safe = text_safe(words);
+    g_autofree char *with_units =
+        g_regex_replace_literal(writer->microseconds, safe, -1, 0, " µs", 0, NULL);
+    g_autoptr(GString) text = g_string_new(with_units);
+    g_string_replace(text, " -> ", " → ", 0);
+    append_text(writer, "", text->str, "");
+}
+
+/* What stands between two backticks is a name. */
+static void append_sentence(Writer *writer, const char *sentence)
+{
+    g_auto(GStrv) parts = g_strsplit(sentence, "`", -1);
+    for (size_t i = 0; parts[i]; i++) {
+        if (i % 2 == 1 && parts[i + 1]) {
+            append_text(writer, "<code>", parts[i], "</code>");
+        } else {
+            g_string_append(writer->out, i % 2 == 1 ? "`" : "");
+            append_words(writer, parts[i]);
+        }
+    }
+}
+
+static void append_left_out(Writer *writer, size_t count, const char *what)
+{
+    if (count > 0)
+        g_string_append_printf(
+            writer->out,
+            "<p class=\"note\">Left out to keep this file small: %zu %s%s. The JSON report has "
+            "all.</p>\n",
+            count, what, count == 1 ? "" : "s");
+}
+
+static const char *cell_class(char column, const char *text)
+{
+    if (column == COLUMN_CHANGE && (*text == '+' || *text == '-') && text[1])
+        return *text == '+' ? "figure bad" : "figure good";
+    if (column == COLUMN_NAME)
+        return "name";
+    return column == COLUMN_TEXT ? "text" : "figure";
+}
+
+static void append_row(Writer *writer, const Block *table, size_t row)
+{
+    size_t count = block_columns(table);
+    const char *tag = row == 0 ? "th" : "td";
+    g_string_append(writer->out, "<tr>");
+    for (size_t c = 0; c < count; c++) {
+        const char *text = g_ptr_array_index(table->cells, row * count + c);
+        g_string_append_printf(writer->out, "<%s class=\"%s\">", tag,
+                               cell_class(table->columns[c], text));
+        if (table->columns[c] == COLUMN_NAME)
+            append_text(writer, "", text, "");
+        else
+            append_sentence(writer, text);
+        g_string_append_printf(writer->out, "</%s>", tag);
+    }
+    g_string_append(writer->out, "</tr>\n");
+}
+
+/* A table takes at most half of the room that is left, so that what follows it has some. */
+static void append_table(Writer *writer, const Block *table)
+{
+    size_t end = (writer->out->len + writer->max_bytes) / 2;
+    size_t rows = table->cells->len / block_columns(table);
+    size_t row = 1;
+    g_string_append(writer->out, "<div class=\"block scroll\"><table><thead>");
+    append_row(writer, table, 0);
+    g_string_append(writer->out, "</thead><tbody>\n");
+    for (; row < rows && writer->out->len < end; row++)
+        append_row(writer, table, row);
+    g_string_append(writer->out, "</tbody></table></div>\n");
+    append_left_out(writer, rows - row, "row");
+}
+
+static void append_fact(Writer *writer, const Block *line)
+{
+    g_string_append_printf(writer->out, "<div class=\"%s\">", tone_classes[line->tone]);
+    append_text(writer, "<dt>", line->title, "</dt><dd>");
+    append_sentence(writer, line->text);
+    g_string_append(writer->out, "</dd></div>\n");
+}
+
+static void set_in_facts(Writer *writer, bool is_in_facts)
+{
+    if (writer->is_in_facts != is_in_facts)
+        g_string_append(writer->out, is_in_facts ? "<dl class=\"facts\">\n" : "</dl>\n");
+    writer->is_in_facts = is_in_facts;
+}
+
+/* Folds are for a comment, which has little room. */
+static void append_block(Writer *writer, const Block *block)
+{
+    set_in_facts(writer, block->kind == BLOCK_HEADLINE || block->kind == BLOCK_FACT);
+    if (writer->is_in_facts) {
+        append_fact(writer, block);
+    } else if (block->kind == BLOCK_TABLE) {
+        append_table(writer, block);
+    } else if (block->kind == BLOCK_COMMAND) {
+        append_text(writer, "<p class=\"note\">", block->title, "</p>");
+        append_text(writer, "<pre>", block->text, "</pre>\n");
+    } else if (block->kind == BLOCK_LINK) {
+        append_text(writer, "<p><a rel=\"noreferrer\" href=\"", block->text, "\">");
+        append_text(writer, "", block->title, "</a></p>\n");
+    }
+}
+
+static void append_heading(Writer *writer, const Block *line)
+{
+    g_string_append_printf(writer->out, "<h1 class=\"%s\">", tone_classes[line->tone]);
+    append_text(writer, "<strong>", line->title, "</strong> <span>");
+    append_sentence(writer, line->text);
+    g_string_append(writer->out, "</span></h1>\n");
+}
+
+static char *render(const Document *document, guint begin, guint end, size_t max_bytes)
+{
+    g_autoptr(GRegex) microseconds = g_regex_new("(?<=\\d) us\\b", 0, 0, NULL);
+    Writer writer = {g_string_new(NULL), max_bytes, microseconds, false};
+    guint i = begin;
+    for (; i < end && writer.out->len < max_bytes; i++) {
+        const Block *block = g_ptr_array_index(document, i);
+        if (i == 0 && block->kind == BLOCK_HEADLINE)
+            append_heading(&writer, block);
+        else if (!block_is_empty_table(block))
+            append_block(&writer, block);
+    }
+    set_in_facts(&writer, false);
+    append_left_out(&writer, end - i, "line");
+    return g_string_free(writer.out, FALSE);
+}
+
+static guint count_headlines(const Document *document)
+{
+    guint count = 0;
+    while (count < document->len &&
+           ((const Block *)g_ptr_array_index(document, count))->kind == BLOCK_HEADLINE)
+        count++;
+    return count;
+}
+
+char *html_headline(const Document *document, size_t max_bytes)
+{
+    return render(document, 0, count_headlines(document), max_bytes);
+}
+
+char *html_blocks(const Document *document, size_t max_bytes)
+{
+    return render(document, count_headlines(document), document->len, max_bytes);
+}

@@ -1,0 +1,16 @@
+/* A Document as HTML that reads without scripts. Each part says what it left out to fit. */
+#ifndef CI_RENDER_HTML_DOCUMENT_H
+#define CI_RENDER_HTML_DOCUMENT_H
+
+#include "ci/render/document.h"
+
+/* Anyone's text, for an element or a quoted attribute. */
+char *html_text(const char *text);
+
+/* The headlines that open the document. The first is the page's heading. */
+char *html_headline(const Document *document, size_t max_bytes);
+
+/* All that follows them, but for text plots, which a page has better means than. */
+char *html_blocks(const Document *document, size_t max_bytes);
+
+#endif

@@ -1,0 +1,60 @@
+// Making elements. Strings become text nodes, so no name is ever parsed as markup.
+
+const pageData = JSON.parse(document.getElementById("page-data").textContent);
+
+// An attribute whose value is a function is a listener: {click: () => ...}.
+function fillElement(element, attributes, children) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (typeof value === "function") element.addEventListener(name, value);
+    else if (value !== null && value !== undefined && value !== false) element.setAttribute(name, value);
+  }
+  element.append(...children.flat(Infinity).filter((child) => child || child === 0));
+  return element;
+}
+
+function html(tag, attributes = {}, ...children) {
+  return fillElement(document.createElement(tag), attributes, children);
+}
+
+function svg(tag, attributes = {}, ...children) {
+  return fillElement(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+}
+
+// `entries` are [label, CSS colour].
+function legend(entries) {
+  return html("div", { class: "legend" }, entries.map(([label, colour]) =>
+    html("span", {}, html("i", { style: `background: ${colour}` }), label)));
+}
+
+// Calls draw(width) now, and whenever the element's width or the colour scheme changes.
+function drawToFit(element, draw) {
+  let width = element.clientWidth;
+  new ResizeObserver(() => {
+    if (element.clientWidth === width) return;
+    width = element.clientWidth;
+    requestAnimationFrame(() => draw(width));
+  }).observe(element);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(width));
+  draw(width);
+}
+
+const tooltip = document.body.appendChild(html("div", { class: "tooltip", role: "status", hidden: "" }));
+
+// Shows lines, each a string or an element, near a point of the window.
+function showTooltip(x, y, lines) {
+  const gap = 14;
+  tooltip.replaceChildren(...lines.filter(Boolean).map((line) => html("div", {}, line)));
+  tooltip.style.left = "0";
+  tooltip.hidden = false;
+  const { width, height } = tooltip.getBoundingClientRect();
+  const room = document.documentElement;
+  tooltip.style.left = `${Math.max(4, Math.min(x + gap, room.clientWidth - width - 4))}px`;
+  tooltip.style.top = `${y + gap + height < room.clientHeight ? y + gap : Math.max(4, y - gap - height)}px`;
+}
+
+function hideTooltip() {
+  tooltip.hidden = true;
+}
+
+addEventListener("scroll", hideTooltip);
+addEventListener("keydown", (event) => event.key === "Escape" && hideTooltip());

@@ -1,0 +1,54 @@
+// Figures as people read them, rounded as diff/quantity.c rounds them. A missing one is a dash.
+
+const NO_FIGURE = "–";
+const TIME_UNITS = [["ns", 1e-6], ["µs", 1e-3], ["ms", 1], ["s", 1e3]];
+const BYTE_UNITS = [["B", 1], ["kB", 1e3], ["MB", 1e6], ["GB", 1e9]];
+
+// The largest unit in which the value, once rounded, is at least 1.
+function unitFor(value, units) {
+  return units.findLast(([, size]) => Math.abs(value) >= 0.9995 * size) ?? units[0];
+}
+
+function formatIn(value, units) {
+  if (!Number.isFinite(value)) return NO_FIGURE;
+  if (Math.abs(value) < units[0][1] / 2) return "0";
+  const [name, size] = unitFor(value, units);
+  const scaled = Math.abs(value / size);
+  const decimals = size === units[0][1] ? 0 : (scaled < 99.95) + (scaled < 9.995);
+  return `${(value / size).toFixed(decimals)} ${name}`;
+}
+
+function withSign(value, text) {
+  return value > 0 && /[1-9]/.test(text) ? `+${text}` : text;
+}
+
+const formatTime = (ms) => formatIn(ms, TIME_UNITS);
+const formatTimeChange = (ms) => withSign(ms, formatTime(ms));
+const formatBytes = (bytes) => formatIn(bytes, BYTE_UNITS);
+
+function formatPercentChange(pct) {
+  if (!Number.isFinite(pct)) return NO_FIGURE;
+  return withSign(pct, `${(Math.round(pct * 10) / 10).toFixed(1)}%`);
+}
+
+function formatCount(count) {
+  if (!Number.isFinite(count)) return NO_FIGURE;
+  return count < 99.5 ? String(Number(count.toPrecision(2))) : Math.round(count).toLocaleString("en");
+}
+
+// "4 → 12", or "4" when both print alike.
+function formatPair(format, before, after) {
+  return format(before) === format(after) ? format(after) : `${format(before)} → ${format(after)}`;
+}
+
+const formatPlural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
+
+// The class for a change in time.
+const toneOf = (change) => (change > 0 ? "bad" : change < 0 ? "good" : "");
+
+// The last figure of a cell such as "16.6 → 18.2 ms", in ms or bytes; NaN if it has none.
+function parseFigure(text) {
+  const [, number, unit] = /([-+]?\d[\d.]*(?:e[-+]?\d+)?) ?(\S*)/.exec(text.split("→").at(-1)) ?? [];
+  const [, size] = [...TIME_UNITS, ...BYTE_UNITS].find(([name]) => name === unit) ?? ["", 1];
+  return Number(number) * size;
+}
