@@ -4,6 +4,9 @@
 
 #include "diff/profile.h"
 
+/* The nsys on PATH or in a usual place; NULL if there is none. */
+char *nsys_find(void);
+
 /* `nsys` is the program to run, or NULL to look for it. */
 Profile *nsys_read_report(const char *path, const char *nsys, GError **error);
 
