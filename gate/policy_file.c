@@ -13,9 +13,27 @@ struct PolicyFile {
 
 static const char *const section_kinds[] = {"gate", "workload", "rule", NULL};
 
-static const char *const setting_keys[] = {
-    "threshold",           "marker",         "measure",      "region", "gpu", "on-noise",
-    "on-missing-baseline", "keep-snapshots", "accept-label", NULL};
+static const char *const setting_keys[] = {"threshold",
+                                           "marker",
+                                           "measure",
+                                           "region",
+                                           "gpu",
+                                           "on-noise",
+                                           "on-missing-baseline",
+                                           "keep-snapshots",
+                                           "accept-label",
+                                           "history",
+                                           "repeat",
+                                           "max-repeats",
+                                           "gate-sol",
+                                           "theoretical-flops",
+                                           "gate-sol-source",
+                                           "gate-sol-occurrence",
+                                           "gate-sol-num-gpus",
+                                           "step-flops",
+                                           "peak-tflops",
+                                           "precision",
+                                           NULL};
 
 static const PolicySection *section_at(const PolicyFile *policy, size_t index)
 {
