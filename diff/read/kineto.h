@@ -5,9 +5,21 @@
 #include "diff/error.h"
 #include "diff/profile.h"
 
+/* How a trace's Profile.product_version begins. The options that slow the job down follow. */
+#define KINETO_PRODUCT "PyTorch profiler"
+
+/* How the range begins that the profiler puts around each step. */
+#define KINETO_STEP "ProfilerStep#"
+
 /* By its first bytes, once unpacked. Other JSON, such as a report beside the ranks, is not one. */
 bool kineto_is_trace(const char *path);
 
 Profile *kineto_read(const char *path, GError **error);
+
+/* Whether the files of a folder are all traces. */
+bool kineto_are_traces(const GPtrArray *paths);
+
+/* Reads them as the ranks of one job, in rank order, or refuses. Errors name the files. */
+Profile *kineto_read_ranks(const GPtrArray *paths, GError **error);
 
 #endif
