@@ -1,6 +1,7 @@
 #include "gate/comparing.h"
 
 #include "diff/compare/rules.h"
+#include "diff/compare/timelines_fill.h"
 #include "diff/steps/markers.h"
 #include "diff/steps/range_names.h"
 #include "gate/options.h"
@@ -164,6 +165,8 @@ Comparison *comparing_compare(Comparing *comparing, char *const *paths, size_t b
     if (!efficiency_use_apply(&comparing->efficiency_use, captures, digests, comparison, error))
         return NULL;
     annotate(comparing, comparison);
+    if (output_draws_timelines(&comparing->output))
+        timelines_fill(comparison, sides, captures->subjects, captures->steps.iteration);
     return g_steal_pointer(&comparison);
 }
 

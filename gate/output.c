@@ -117,6 +117,12 @@ bool output_resolve(Output *output, char *const *inputs, GError **error)
     return true;
 }
 
+bool output_draws_timelines(const Output *output)
+{
+    return output->html_path || output->style.format == FORMAT_HTML ||
+           output->style.format == FORMAT_TRACE;
+}
+
 static bool write_stream(FILE *stream, const char *name, const char *what, GBytes *bytes,
                          GError **error)
 {

@@ -30,6 +30,9 @@ void output_add_comparison_options(Output *output, GOptionContext *context);
 /* `inputs` are the command's operands, which -o must not overwrite. */
 bool output_resolve(Output *output, char *const *inputs, GError **error);
 
+/* Whether a format that was asked for needs a comparison's timelines. */
+bool output_draws_timelines(const Output *output);
+
 /* A file is written whole or not at all. */
 bool output_write(const Output *output, const char *report, GError **error);
 
