@@ -5,6 +5,7 @@
 
 #include "diff/read/kineto_json.h"
 #include "diff/read/kineto_private.h"
+#include "diff/steps/ranks.h"
 
 /* The keys before the events can be long, and tools that rewrite a trace reorder them. */
 bool kineto_is_trace(const char *path)
@@ -128,14 +129,27 @@ static const char *model_of(GHashTable *models, uint32_t ordinal)
     return only ? only : "";
 }
 
-static void finish_processes(Profile *profile, GHashTable *models)
+/* The profiler waits for the GPU as it stops, and that would count as the last step's doing. */
+static void drop_closing_sync(const Profile *profile, Process *process)
+{
+    GArray *calls = process->calls;
+    const Span *last = calls->len > 0 ? span_at(calls, calls->len - 1) : NULL;
+    if (last && g_str_has_suffix(names_text(profile->names, last->name), "DeviceSynchronize") &&
+        first_work_from(process, last->start_ns) == process->work->len)
+        g_array_set_size(calls, calls->len - 1);
+}
+
+static void finish_processes(Profile *profile, const KinetoReader *reader)
 {
     for (guint p = profile->processes->len; p-- > 0;) {
         Process *process = profile_process(profile, p);
         process_sort(process);
+        if (reader->window_start_ns != ABSENT)
+            drop_closing_sync(profile, process);
         for (guint d = 0; d < process->devices->len; d++) {
             Device *device = &g_array_index(process->devices, Device, d);
-            device->model = names_intern(profile->names, model_of(models, device->ordinal));
+            device->model =
+                names_intern(profile->names, model_of(reader->facts.models, device->ordinal));
         }
         if (process->work->len == 0 && process->ranges->len == 0)
             g_ptr_array_remove_index(profile->processes, p);
@@ -158,7 +172,7 @@ Profile *kineto_read_placed(const char *path, TracePlace *place, GError **error)
         kineto_find_origins(reader, g_ptr_array_index(reader->hosts, i));
     }
     count_from_start(reader, place);
-    finish_processes(reader->profile, reader->facts.models);
+    finish_processes(reader->profile, reader);
     state_versions(reader->profile, &reader->facts);
     return g_steal_pointer(&reader->profile);
 }

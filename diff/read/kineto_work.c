@@ -74,6 +74,13 @@ static uint32_t add_details(KinetoReader *reader, uint32_t index, const TraceCal
     return profile_intern_operation(reader->profile, &operation);
 }
 
+/* Correlation ids rise with time. Work older than every call was queued before the trace began. */
+static int64_t launched_before_ns(const KinetoReader *reader, const TraceCall *next)
+{
+    bool is_oldest = next == call_at(reader, 0) && reader->window_start_ns != ABSENT;
+    return is_oldest ? MIN(reader->window_start_ns, next->start_ns) : next->start_ns;
+}
+
 static bool place_work(KinetoReader *reader, const TraceWork *loose, GHashTable *owners,
                        GError **error)
 {
@@ -95,9 +102,8 @@ static bool place_work(KinetoReader *reader, const TraceWork *loose, GHashTable 
     } else {
         host = g_hash_table_lookup(owners, GUINT_TO_POINTER(loose->track));
         host = host ? host : g_ptr_array_index(reader->hosts, 0);
-        /* Correlation ids rise with time, so it was launched before the next call. */
         if (call && call->host == host->index)
-            work.launch_ns = MIN(work.start_ns, call->start_ns - 1);
+            work.launch_ns = MIN(work.start_ns, launched_before_ns(reader, call) - 1);
     }
     if (work.start_ns < work.launch_ns - MAX_CLOCK_SKEW_NS) {
         reader->profile->health.impossible_rows++;

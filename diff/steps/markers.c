@@ -12,8 +12,10 @@
 #include "diff/steps/markers.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "diff/order.h"
+#include "diff/read/kineto.h"
 #include "diff/stats/sample.h"
 #include "diff/steps/marker_words.h"
 #include "diff/steps/range_names.h"
@@ -165,6 +167,33 @@ static int by_likelihood(gconstpointer left, gconstpointer right, gpointer best_
     return 0;
 }
 
+/*
+ * PyTorch's profiler is told where steps end, so its ranges are the marker even when there is only
+ * one. But a job that never tells it gets one range around the whole loop.
+ */
+static void prefer_profiler_steps(GArray *candidates)
+{
+    bool has_own_steps = false;
+    guint index = candidates->len;
+    for (guint i = 0; i < candidates->len; i++) {
+        const MarkerCandidate *candidate = &g_array_index(candidates, MarkerCandidate, i);
+        if (g_str_has_prefix(candidate->name, KINETO_STEP))
+            index = i;
+        else
+            has_own_steps |= candidate->is_sure && marker_says_step(candidate->name);
+    }
+    if (index == candidates->len)
+        return;
+    MarkerCandidate *all = (MarkerCandidate *)candidates->data;
+    MarkerCandidate steps = all[index];
+    if (steps.covered_pct < 100 * BODY_SHARE ||
+        (has_own_steps && steps.count < MIN_PREFERRED_COUNT))
+        return;
+    steps.usable = true;
+    memmove(all + 1, all, index * sizeof *all);
+    all[0] = steps;
+}
+
 /* The sort is stable, so names that tie stay in order of first start: outer before inner. */
 static void sort_candidates(GArray *candidates)
 {
@@ -264,6 +293,7 @@ void markers_find(const Profile *profile, GArray *candidates)
         candidate->covered_pct = MIN(candidate->covered_pct, 100);
     }
     sort_candidates(candidates);
+    prefer_profiler_steps(candidates);
 }
 
 static void clear_candidate(gpointer candidate)
