@@ -7,6 +7,8 @@
 #include "diff/read/kineto_private.h"
 #include "diff/steps/ranks.h"
 
+#define KINETO_PRODUCT "PyTorch profiler"
+
 /* The keys before the events can be long, and tools that rewrite a trace reorder them. */
 bool kineto_is_trace(const char *path)
 {
@@ -88,6 +90,11 @@ static void count_from_start(KinetoReader *reader, TracePlace *place)
     int64_t base_ns = CLAMP(reader->facts.base_ns, 0, INT64_MAX / 2 - PROFILE_MAX_TIME_NS);
     place->start_ns += base_ns;
     place->end_ns += base_ns;
+}
+
+bool kineto_is_product(const char *product_version)
+{
+    return product_version && g_str_has_prefix(product_version, KINETO_PRODUCT);
 }
 
 static NameId product_name(Names *names, unsigned options)

@@ -5,9 +5,6 @@
 #include "diff/error.h"
 #include "diff/profile.h"
 
-/* How a trace's Profile.product_version begins. The options that slow the job down follow. */
-#define KINETO_PRODUCT "PyTorch profiler"
-
 /* How the range begins that the profiler puts around each step. */
 #define KINETO_STEP "ProfilerStep#"
 
@@ -15,6 +12,9 @@
 bool kineto_is_trace(const char *path);
 
 Profile *kineto_read(const char *path, GError **error);
+
+/* Whether a product version, which may be NULL, is a trace's. It names the costly options too. */
+bool kineto_is_product(const char *product_version);
 
 /* Whether the files of a folder are all traces. */
 bool kineto_are_traces(const GPtrArray *paths);
