@@ -6,9 +6,9 @@
 /* Past this, t is within 1e-5 of the normal quantile. */
 #define MAX_DF 1e6
 
-#define SIMPSON_PANELS 512
+#define SIMPSON_PANELS 128
 #define MAX_ITERATIONS 50
-#define TOLERANCE 1e-13
+#define TOLERANCE 1e-9
 
 /*
  * Putting t = sqrt(df) * tan(angle) turns the density into a constant times cos(angle)^(df - 1):
@@ -23,17 +23,31 @@ static double area_up_to(double angle, double df)
     return sum * width / 3;
 }
 
-/* The area is concave in the angle, so Newton's method from 0 climbs to it and never overshoots. */
+static double whole_area(double df)
+{
+    int sign = 0;
+    return sqrt(G_PI) * exp(lgamma_r(df / 2, &sign) - lgamma_r((df + 1) / 2, &sign));
+}
+
+/*
+ * The area is concave in the angle, so Newton's method from below climbs to it and never
+ * overshoots. It starts from Polya's lower bound on the normal quantile.
+ */
 double student_quantile(double probability, double df)
 {
     df = CLAMP(df, 1, MAX_DF);
-    int sign = 0;
-    double whole = sqrt(G_PI) * exp(lgamma_r(df / 2, &sign) - lgamma_r((df + 1) / 2, &sign));
-    double angle = 0;
+    double area = (probability - 0.5) * whole_area(df);
+    double angle = atan(sqrt(-G_PI_2 * log(4 * probability * (1 - probability)) / df));
     double step = 1;
     for (int i = 0; i < MAX_ITERATIONS && step > TOLERANCE; i++) {
-        step = ((probability - 0.5) * whole - area_up_to(angle, df)) / pow(cos(angle), df - 1);
+        step = (area - area_up_to(angle, df)) / pow(cos(angle), df - 1);
         angle += step;
     }
     return sqrt(df) * tan(angle);
+}
+
+double student_tail(double t, double df)
+{
+    df = CLAMP(df, 1, MAX_DF);
+    return fmax(0.5 - area_up_to(atan(t / sqrt(df)), df) / whole_area(df), 0);
 }
