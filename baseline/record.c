@@ -21,7 +21,9 @@ static const Layout stored_layout = LAYOUT(Record,
     FIELD_OF(Record, hardware, OBJECT, hardware_layout),
     FIELD(Record, pinned, FLAG),
     FIELD(Record, step_ms, NUMBER),
-    FIELD(Record, producer_version, TEXT));
+    FIELD(Record, producer_version, TEXT),
+    FIELD(Record, accepted, FLAG),
+    FIELD_OF(Record, conditions, LIST, conditions_layout));
 
 const Layout record_layout = LAYOUT(Record,
     FIELD(Record, id, TEXT),

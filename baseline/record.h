@@ -3,6 +3,7 @@
 #define BASELINE_RECORD_H
 
 #include "baseline/hardware.h"
+#include "diff/compare/conditions.h"
 
 #define RECORD_FORMAT 1
 #define RECORD_MAX_SNAPSHOTS 100
@@ -24,6 +25,8 @@ typedef struct {
     bool pinned;
     double step_ms; /* the typical step, over all repeats */
     char *producer_version;
+    bool accepted;      /* its step time is meant, so it starts a new level */
+    GArray *conditions; /* Conditions, where `stepgate run` could read them */
 
     /* Not stored, but filled in by the store. */
     char *id;    /* of the git commit that holds the record */

@@ -16,7 +16,9 @@ static const char *state_of(const Record *record)
 {
     if (record->pruned)
         return "pruned";
-    return record->pinned ? "pinned" : NULL;
+    if (record->pinned)
+        return "pinned";
+    return record->accepted ? "accepted" : NULL;
 }
 
 bool baseline_report_record(const Output *output, const char *title, const Record *record,
@@ -34,6 +36,8 @@ bool baseline_report_record(const Output *output, const char *title, const Recor
     add_fact_if_known(document, "Record", record->id);
     for (guint i = 0; i < record->snapshots->len; i++)
         add_fact_if_known(document, "Snapshot", g_ptr_array_index(record->snapshots, i));
+    g_autofree char *conditions = conditions_describe(record->conditions);
+    add_fact_if_known(document, "GPU state", conditions);
     add_fact_if_known(document, "State", state_of(record));
     g_autoptr(cJSON) json = fields_to_json(&record_layout, record);
     return output_report(output, json, document, error);

@@ -26,6 +26,7 @@ ExitStatus baseline_tag(char **arguments, GError **error)
     g_autoptr(Record) record = record_new(NULL);
     g_autofree char *time = NULL;
     gboolean pin = FALSE;
+    gboolean accept = FALSE;
     const GOptionEntry entries[] = {
         OPTION("reason", 0, &record->reason, "TEXT", "Why this is the baseline"),
         OPTION("commit", 0, &record->commit, "COMMIT", "The commit that ran (CI's, else HEAD)"),
@@ -33,6 +34,7 @@ ExitStatus baseline_tag(char **arguments, GError **error)
         OPTION("author", 0, &record->author, "NAME", "Who tags (CI's user, else git's)"),
         OPTION("time", 0, &time, "TIME", "When it ran, in ISO 8601 (now)"),
         OPTION_FLAG("pin", &pin, "Never prune its snapshots"),
+        OPTION_FLAG("accept", &accept, "Its step time is meant: take it as the new level at once"),
         {0},
     };
     g_autoptr(GOptionContext) context = options_new(
@@ -46,6 +48,7 @@ ExitStatus baseline_tag(char **arguments, GError **error)
     output_add_options(&output, context);
     g_auto(GStrv) operands = options_parse(context, arguments, error);
     record->pinned = pin;
+    record->accepted = accept;
     return exit_status_of(operands && (!time || record_set_time(record, time, error)) &&
                           tag(&captures, &output, operands, record, error));
 }

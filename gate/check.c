@@ -166,9 +166,9 @@ static bool resolve(Check *check, char *const *paths, GError **error)
     comparing->policy.refuses_copies = true;
     comparing->policy.on_missing_baseline = old_name ? ACTION_FAIL : (RuleAction)on_missing;
     comparing->may_follow_renamed_marker = true;
-    comparing->captures.lookup = (Lookup){.may_be_absent = !check->against,
-                                          .look_further = check->forge ? lineage_ancestors : NULL,
-                                          .context = &check->lineage};
+    comparing->captures.lookup.may_be_absent = !check->against;
+    comparing->captures.lookup.look_further = check->forge ? lineage_ancestors : NULL;
+    comparing->captures.lookup.context = &check->lineage;
     return true;
 }
 

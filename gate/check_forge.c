@@ -102,6 +102,7 @@ char *check_command(const Check *check, const Comparison *comparison)
         {"--policy", g_str_equal(use->path, POLICY_FILE_NAME) ? NULL : use->path},
         {"--workload", g_str_equal(use->workload, DEFAULT_WORKLOAD) ? NULL : use->workload},
         {"--on-noise", comparing->on_noise},
+        {"--history", comparing->history},
         {"--marker", captures->marker},
         {"--baseline-marker", captures->baseline_marker},
         {"--measure", captures->measure},

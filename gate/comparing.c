@@ -14,6 +14,9 @@ void comparing_add_options(Comparing *comparing, GOptionContext *context)
                     "The same, at the policy's limit or 5%"),
         OPTION("on-noise", 0, &comparing->on_noise, "pass|fail",
                "What the gate does when too noisy to tell"),
+        OPTION("history", 0, &comparing->history, "N",
+               "Learn level and noise from N records (" G_STRINGIFY(
+                   HISTORY_DEFAULT_RUNS) "); 0 for none"),
         OPTION("limit", 0, &comparing->limit, "N", "List at most N kernels or regions (15)"),
         OPTION("sort", 0, &comparing->sort, "ORDER",
                "List by delta (the default), percent or total"),
@@ -56,6 +59,7 @@ static void fill_from_policy(Comparing *comparing)
     PolicyUse *use = &comparing->policy_use;
     policy_use_fill(use, "threshold", "--gate", &comparing->gate);
     policy_use_fill(use, "on-noise", "--on-noise", &comparing->on_noise);
+    policy_use_fill(use, "history", "--history", &comparing->history);
     policy_use_fill(use, "marker", "--marker", &comparing->captures.marker);
     policy_use_fill(use, "measure", "--measure", &comparing->captures.measure);
     policy_use_fill(use, "region", "--region", &comparing->captures.region);
@@ -71,7 +75,9 @@ bool comparing_resolve(Comparing *comparing, char *const *paths, GError **error)
     bool is_gate_asked = comparing->gate || comparing->exit_on_regression;
     fill_from_policy(comparing);
     if (!resolve_policy(comparing, &comparing->policy, error) ||
-        !captures_resolve(&comparing->captures, error))
+        !captures_resolve(&comparing->captures, error) ||
+        !option_history("--history", comparing->history, &comparing->captures.lookup.history_runs,
+                        error))
         return false;
     comparing->policy.enforced = is_gate_asked;
     comparing->policy.rules = (const Rule *)comparing->rules->data;
@@ -144,6 +150,14 @@ static void annotate(Comparing *comparing, Comparison *comparison)
         deciding_apply(&comparing->deciding, comparison);
 }
 
+static const GArray *fitting_history(const Captures *captures, Sides sides)
+{
+    const Source *baseline = g_ptr_array_index(captures->sources, 0);
+    g_autofree char *narrowing = captures_narrowing(captures);
+    return history_fits(&baseline->history, sides.digests[0], narrowing) ? baseline->history.runs
+                                                                         : NULL;
+}
+
 Comparison *comparing_compare(Comparing *comparing, char *const *paths, size_t baselines,
                               GError **error)
 {
@@ -158,9 +172,14 @@ Comparison *comparing_compare(Comparing *comparing, char *const *paths, size_t b
 
     Sides sides = {(const Digest *const *)digests->pdata, captures->baselines, digests->len};
     const Source *first = g_ptr_array_index(captures->sources, 0);
+    comparing->policy.history = fitting_history(captures, sides);
     g_autoptr(Comparison) comparison =
         first->absence ? compare_with_nothing(sides, &comparing->policy, first->absence)
                        : compare(sides, &comparing->policy);
+    if (first->history.runs && !comparing->policy.history &&
+        comparison->reason != REASON_NOT_COMPARABLE)
+        comparison_warn(comparison, "the baseline's history is not used, since its records timed "
+                                    "other steps. Tag with the options that you compare with");
     comparing->is_unfit = compare_has_unfit_candidate(sides, &comparing->policy);
     if (!efficiency_use_apply(&comparing->efficiency_use, captures, digests, comparison, error))
         return NULL;
@@ -202,4 +221,5 @@ void comparing_clear(Comparing *comparing)
     g_free(comparing->on_noise);
     g_free(comparing->sort);
     g_free(comparing->limit);
+    g_free(comparing->history);
 }

@@ -20,6 +20,7 @@ typedef struct {
     char *on_noise;
     char *sort;
     char *limit;
+    char *history;
     gboolean exit_on_regression;
     gboolean no_ai; /* accepted for nsys-ai's users; there is nothing for it to switch off */
 

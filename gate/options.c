@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "baseline/history.h"
+
 /* No option has a use for more, and it keeps every product of one within range. */
 #define MAX_OPTION_VALUE 1000000
 
@@ -71,6 +73,24 @@ bool option_number(const char *option, const char *text, const char *unit, doubl
         return fail(error, "%s takes a number from 0 to %d, such as 2.5 or 2.5%s, not '%s'", option,
                     MAX_OPTION_VALUE, unit, text);
     *result = value;
+    return true;
+}
+
+bool option_repeats(const char *option, const char *text, int64_t *repeats, GError **error)
+{
+    return (option_integer(option, text, 1, repeats, NULL) && *repeats <= RECORD_MAX_SNAPSHOTS) ||
+           fail(error, "%s takes a whole number from 1 to %d, not '%s'", option,
+                RECORD_MAX_SNAPSHOTS, text);
+}
+
+bool option_history(const char *option, const char *text, size_t *runs, GError **error)
+{
+    int64_t value = HISTORY_DEFAULT_RUNS;
+    if (!option_integer(option, text, 0, &value, NULL) || value > HISTORY_MAX_RUNS ||
+        (value > 0 && value < LEVELS_MIN_RUNS))
+        return fail(error, "%s takes 0, or a number of records from %d to %d, not '%s'", option,
+                    LEVELS_MIN_RUNS, HISTORY_MAX_RUNS, text);
+    *runs = (size_t)value;
     return true;
 }
 

@@ -35,6 +35,11 @@ bool option_integer(const char *option, const char *text, int64_t least, int64_t
 bool option_number(const char *option, const char *text, const char *unit, double *result,
                    GError **error);
 
+bool option_repeats(const char *option, const char *text, int64_t *repeats, GError **error);
+
+/* A number of records to learn from. Here the default is set when the option was not given. */
+bool option_history(const char *option, const char *text, size_t *runs, GError **error);
+
 /* `choices` ends with NULL, and the result is an index into it. An empty choice cannot be chosen.
  */
 bool option_choice(const char *option, const char *text, const char *const *choices, int *result,

@@ -22,6 +22,7 @@ static const char *const setting_keys[] = {"threshold",
                                            "on-missing-baseline",
                                            "keep-snapshots",
                                            "accept-label",
+                                           "better",
                                            "history",
                                            "repeat",
                                            "max-repeats",
@@ -96,6 +97,10 @@ static bool check_setting(const char *key, const char *value, GError **error)
         return option_number(key, value, "%", &number, error);
     if (g_str_equal(key, "gpu") || g_str_equal(key, "keep-snapshots"))
         return option_integer(key, value, g_str_equal(key, "gpu") ? 0 : 1, &integer, error);
+    if (g_str_equal(key, "repeat") || g_str_equal(key, "max-repeats"))
+        return option_repeats(key, value, &integer, error);
+    if (g_str_equal(key, "history"))
+        return option_history(key, value, &(size_t){0}, error);
     if (g_str_equal(key, "measure"))
         return option_choice(key, value, measure_names, &choice, error);
     if (g_str_equal(key, "on-noise"))

@@ -22,6 +22,7 @@ static void source_free(gpointer data)
     g_clear_pointer(&source->abstracts, g_ptr_array_unref);
     fields_clear(&used_record_layout, &source->record);
     g_free(source->absence);
+    history_clear(&source->history);
     g_free(source);
 }
 
@@ -47,7 +48,10 @@ static bool read_if_file(void *context, size_t index, GError **error)
     if (!profile)
         return false;
     g_ptr_array_add(source->profiles, profile);
-    g_ptr_array_add(source->labels, g_strdup(source->text));
+    const char *own_folder = reading->lookup->own_folder;
+    g_ptr_array_add(source->labels, own_folder && g_str_has_prefix(source->text, own_folder)
+                                        ? g_path_get_basename(source->text)
+                                        : g_strdup(source->text));
     return true;
 }
 
@@ -195,7 +199,10 @@ static bool read_if_record(Reading *reading, size_t index, GError **error)
         reading->hardware = &reading->kept;
     }
     source->record = describe_use(source->text, &choice, index >= reading->baselines);
-    return load_record(reading, choice.record, source, error);
+    size_t history_runs = reading->baselines == 1 && index == 0 ? reading->lookup->history_runs : 0;
+    return load_record(reading, choice.record, source, error) &&
+           history_read(&source->history, reading->store, records, choice.record, history_runs,
+                        error);
 }
 
 GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,

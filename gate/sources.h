@@ -3,6 +3,7 @@
 #define GATE_SOURCES_H
 
 #include "baseline/choice.h"
+#include "baseline/history.h"
 #include "diff/compare/comparison.h"
 #include "gate/store_access.h"
 
@@ -14,6 +15,7 @@ typedef struct {
     GPtrArray *abstracts; /* NULL but for a pruned record */
     UsedRecord record;    /* with no id for a file */
     char *absence;        /* why a record that may be absent is; it then holds no capture */
+    History history;      /* of a record that is the only baseline */
 } Source;
 
 /* A commit's ancestors by another source than the checkout, down to one of the `recorded` ids. */
@@ -27,6 +29,8 @@ typedef struct {
     StoreMode store_mode;
     FurtherLook look_further;
     const void *context;
+    size_t history_runs;    /* how many to read of a lone baseline */
+    const char *own_folder; /* its files are called by their names alone; may be NULL */
 } Lookup;
 
 /*

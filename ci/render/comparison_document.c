@@ -5,6 +5,7 @@
 #include "ci/render/comparison_tables.h"
 #include "ci/render/efficiency_lines.h"
 #include "ci/render/headline.h"
+#include "ci/render/noise_lines.h"
 #include "ci/render/phrases.h"
 #include "ci/render/plot.h"
 #include "diff/quantity.h"
@@ -67,11 +68,7 @@ static void add_method(Document *document, const Comparison *comparison)
         add_estimate(document, "Typical", &time->typical);
         add_estimate(document, "Mean", &time->mean);
     }
-    document_fact(
-        document, "Noise", "%s",
-        time->run_noise == RUN_NOISE_REPEATS
-            ? "run-to-run noise is measured from the repeats"
-            : "run-to-run noise is unknown; several captures a side (--against) measure it");
+    noise_facts_add(document, comparison);
 }
 
 static void add_facts(Document *document, const Comparison *comparison)
@@ -96,6 +93,7 @@ Document *comparison_document(const Comparison *comparison)
     headline_add(document, comparison);
     efficiency_lines_add(document, comparison);
     add_records(document, comparison->records);
+    noise_lines_add(document, comparison);
     if (phrase_has_figures(comparison)) {
         add_plot(document, &comparison->steps);
         comparison_tables_add_categories(document, comparison);
@@ -136,6 +134,7 @@ Document *comparison_document_folded(const Comparison *comparison)
     headline_add(document, comparison);
     efficiency_lines_add(document, comparison);
     add_records(document, comparison->records);
+    noise_lines_add(document, comparison);
     add_warnings(document, comparison);
     if (phrase_has_figures(comparison))
         add_folded_tables(document, folded, comparison);

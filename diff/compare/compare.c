@@ -102,11 +102,11 @@ static Comparison *begin(Sides sides, const Policy *policy, GHashTable *labels)
 
 /* `series` is NULL when the sides cannot be compared. */
 static Comparison *finish(Comparison *comparison, Sides sides, const Series *series,
-                          const Policy *policy)
+                          Expectation expectation, const Policy *policy)
 {
     rules_add_step_time(comparison);
     if (series)
-        rules_judge(comparison, sides, series, policy);
+        rules_judge(comparison, sides, series, &expectation, policy);
     fields_round(&comparison_layout, comparison);
     return comparison;
 }
@@ -116,11 +116,12 @@ Comparison *compare(Sides sides, const Policy *policy)
     g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
     Comparison *comparison = begin(sides, policy, labels);
     if (!comparability_check(comparison, sides, policy))
-        return finish(comparison, sides, NULL, policy);
+        return finish(comparison, sides, NULL, (Expectation){0}, policy);
     g_autofree Series *series = series_estimate(sides.digests, sides.baselines, sides.count);
-    verdict_reach(comparison, sides, series, policy);
+    Expectation expectation = history_expect(comparison, sides, series, policy);
+    verdict_reach(comparison, sides, series, &expectation, policy);
     explain(comparison, sides, series, labels, policy);
-    return finish(comparison, sides, series, policy);
+    return finish(comparison, sides, series, expectation, policy);
 }
 
 Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *advice)
@@ -128,13 +129,13 @@ Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *
     g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
     Comparison *comparison = begin(sides, policy, labels);
     if (!comparability_check(comparison, sides, policy))
-        return finish(comparison, sides, NULL, policy);
+        return finish(comparison, sides, NULL, (Expectation){0}, policy);
     comparison->reason = REASON_NO_BASELINE;
     comparison->advice = g_strdup(advice);
     comparison->comparability_confidence = 0;
     comparison->gate.passed = policy->on_missing_baseline == ACTION_WARN;
     g_autofree Series *series = series_estimate(sides.digests, sides.count, sides.count);
-    return finish(comparison, sides, series, policy);
+    return finish(comparison, sides, series, (Expectation){0}, policy);
 }
 
 bool compare_has_unfit_candidate(Sides sides, const Policy *policy)

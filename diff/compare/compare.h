@@ -42,7 +42,9 @@ typedef struct {
     const Rule *rules; /* the digests have readings for their probes, in this order */
     size_t rule_count;
     RuleAction on_missing_baseline;
-    bool refuses_copies; /* a candidate with a baseline's very events is stale, not unchanged */
+    bool refuses_copies;   /* a candidate with a baseline's very events is stale, not unchanged */
+    const GArray *history; /* PastRun, oldest first, ending with the baseline's own; may be NULL */
+    size_t looks;          /* how often a growing set of captures may be compared; 0 is once */
 } Policy;
 
 /* Every capture of a comparison: the baselines, then the candidates.  */

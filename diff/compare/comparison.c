@@ -10,7 +10,9 @@ const char *const rule_action_names[] = {"fail", "warn", NULL};
 static const char *const decision_names[] = {"", "accepted", "rejected", NULL};
 static const char *const basis_names[] = {"typical", "mean", "single_sample", NULL};
 static const char *const source_names[] = {"none", "marker", "inferred", NULL};
-static const char *const run_noise_names[] = {"unknown", "repeats", NULL};
+static const char *const run_noise_names[] = {"unknown", "repeats", "history", NULL};
+static const char *const reference_names[] = {"", "level", "slower_level", "base_run", NULL};
+static const char *const stopped_names[] = {"", "as_asked", "settled", "at_limit", NULL};
 static const char *const direction_names[] = {"same", "better", "worse", NULL};
 static const char *const classification_names[] = {"regression", "improvement", "new", "removed",
                                                    NULL};
@@ -44,7 +46,24 @@ static const Layout step_time_layout = LAYOUT(StepTime,
     FIELD_AMONG(StepTime, basis, basis_names),
     FIELD_OF(StepTime, typical, OBJECT, change_layout),
     FIELD_OF(StepTime, mean, OBJECT, change_layout),
-    FIELD_AMONG(StepTime, run_noise, run_noise_names));
+    FIELD_AMONG(StepTime, run_noise, run_noise_names),
+    FIELD(StepTime, detectable_pct, NUMBER));
+
+static const Layout history_layout = LAYOUT(HistoryFacts,
+    FIELD_AMONG(HistoryFacts, reference, reference_names),
+    FIELD(HistoryFacts, runs, INTEGER),
+    FIELD(HistoryFacts, noise_pct, NUMBER),
+    FIELD(HistoryFacts, ordinary_pct, NUMBER),
+    FIELD(HistoryFacts, level_ms, NUMBER),
+    FIELD(HistoryFacts, level_runs, INTEGER),
+    FIELD(HistoryFacts, slower_level_ms, NUMBER),
+    FIELD(HistoryFacts, base_run_ms, NUMBER),
+    FIELD(HistoryFacts, base_run_stands_out, FLAG));
+
+static const Layout run_layout = LAYOUT(RunFacts,
+    FIELD_AMONG(RunFacts, stopped, stopped_names),
+    FIELD(RunFacts, max_repeats, INTEGER),
+    FIELD_OF(RunFacts, conditions, LIST, conditions_layout));
 
 const Layout step_definition_layout = LAYOUT(StepDefinition,
     FIELD_AMONG(StepDefinition, source, source_names),
@@ -222,6 +241,8 @@ const Layout comparison_layout = LAYOUT(Comparison,
     FIELD_OF(Comparison, launches, OBJECT, launches_layout),
     FIELD_OF(Comparison, ranks, LIST, rank_row_layout),
     FIELD(Comparison, late_rank, INDEX),
+    FIELD_OF(Comparison, history, OPTIONAL, history_layout),
+    FIELD_OF(Comparison, run, OPTIONAL, run_layout),
     FIELD_OF(Comparison, decision, OPTIONAL, decision_layout),
     FIELD_OF(Comparison, check, OPTIONAL, check_layout),
     FIELD_OF(Comparison, efficiency, OPTIONAL, efficiency_layout),
@@ -235,7 +256,8 @@ Comparison *comparison_new(void)
     comparison->schema_version = g_strdup(REPORT_SCHEMA_VERSION);
     comparison->producer = g_strdup("stepgate");
     comparison->producer_version = g_strdup(STEPGATE_VERSION);
-    comparison->step_time = (StepTime){.chosen = unknown, .typical = unknown, .mean = unknown};
+    comparison->step_time =
+        (StepTime){.chosen = unknown, .typical = unknown, .mean = unknown, .detectable_pct = NAN};
     comparison->overlap.before = comparison->overlap.after = (OverlapSide){NAN, NAN, NAN, NAN, NAN};
     comparison->communication_summary.delta = comparison->idle_summary.delta = unknown.delta;
     comparison->launches = (Launches){NAN, NAN};

@@ -6,6 +6,7 @@
 #ifndef DIFF_COMPARE_COMPARISON_H
 #define DIFF_COMPARE_COMPARISON_H
 
+#include "diff/compare/conditions.h"
 #include "diff/compare/efficiency.h"
 #include "diff/compare/timelines.h"
 #include "diff/steps/digest.h"
@@ -36,7 +37,8 @@ typedef enum {
 } StepSource;
 typedef enum {
     RUN_NOISE_UNKNOWN,
-    RUN_NOISE_REPEATS
+    RUN_NOISE_REPEATS,
+    RUN_NOISE_HISTORY
 } RunNoise;
 typedef enum {
     DIRECTION_SAME,
@@ -68,7 +70,42 @@ typedef struct {
     Change typical;
     Change mean;
     RunNoise run_noise;
+    double detectable_pct; /* the least slowdown whose interval would exclude 0 */
 } StepTime;
+
+/* What the change is measured from. */
+typedef enum {
+    REFERENCE_NONE,
+    REFERENCE_LEVEL,
+    REFERENCE_SLOWER_LEVEL,
+    REFERENCE_BASE_RUN
+} HistoryReference;
+
+typedef struct {
+    HistoryReference reference;
+    int64_t runs;
+    double noise_pct;    /* the deviation of a run about its level */
+    double ordinary_pct; /* a candidate up to this much slower is like unchanged runs */
+    double level_ms;
+    int64_t level_runs;
+    double slower_level_ms; /* NAN unless runs jump between two levels */
+    double base_run_ms;
+    bool base_run_stands_out;
+} HistoryFacts;
+
+typedef enum {
+    STOPPED_NOT_RUN,
+    STOPPED_AS_ASKED,
+    STOPPED_SETTLED,
+    STOPPED_AT_LIMIT
+} Stopped;
+
+/* How `stepgate run` took the captures. */
+typedef struct {
+    Stopped stopped;
+    int64_t max_repeats;
+    GArray *conditions; /* Conditions; none without nvidia-smi */
+} RunFacts;
 
 /* What a step was taken to be. */
 typedef struct {
@@ -292,6 +329,8 @@ typedef struct {
     Launches launches;
     GArray *ranks;     /* RankRow */
     int64_t late_rank; /* negative unless one rank holds up the others */
+    HistoryFacts history;
+    RunFacts run;
     Decision decision;
     CheckFacts check;
     Efficiency efficiency;

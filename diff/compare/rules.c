@@ -83,8 +83,22 @@ typedef struct {
     bool has_interval;
 } Finding;
 
-static Finding find(Sides sides, const Series *series, Metric metric, size_t rule)
+/* What moves a whole run moves the times within its steps alike. */
+static Estimate estimate_rule_change(Sides sides, Estimate *captures, Metric metric,
+                                     const Expectation *expectation, const Policy *policy)
 {
+    if (metric_quantity(metric) != QUANTITY_MS || metric == METRIC_STARTUP_TIME)
+        return history_change(&(Expectation){0}, sides, captures, 1, policy);
+    for (size_t i = 0; i < sides.baselines; i++)
+        captures[i].value *= exp(expectation->shift);
+    return history_change(expectation, sides, captures,
+                          estimate_side(captures, sides.baselines).value, policy);
+}
+
+static Finding find(Sides sides, const Series *series, const Expectation *expectation,
+                    const Policy *policy, size_t rule)
+{
+    Metric metric = policy->rules[rule].probe.metric;
     size_t first = 0;
     for (size_t i = 0; i < sides.baselines; i++)
         if (!sides.digests[i]->readings)
@@ -95,10 +109,11 @@ static Finding find(Sides sides, const Series *series, Metric metric, size_t rul
 
     const Estimate *after = captures + sides.baselines;
     size_t candidates = sides.count - sides.baselines;
-    Finding finding = {
-        estimate_side(after, candidates), {.value = NAN}, verdict_has_interval(sides)};
+    Finding finding = {estimate_for_looks(estimate_side(after, candidates), policy->looks),
+                       {.value = NAN},
+                       verdict_has_interval(sides)};
     if (first < sides.baselines)
-        finding.change = estimate_change(captures, sides.baselines, after, candidates);
+        finding.change = estimate_rule_change(sides, captures, metric, expectation, policy);
     if (metric == METRIC_STARTUP_TIME)
         finding.has_interval = sides.count > 2;
     /* A count that the baseline keeps exactly has no noise to hide a change in. */
@@ -223,7 +238,8 @@ static void warn_if_blind(Comparison *comparison, const Rule *rule, const RuleRe
                         rule->name, rule->probe.pattern);
 }
 
-void rules_judge(Comparison *comparison, Sides sides, const Series *series, const Policy *policy)
+void rules_judge(Comparison *comparison, Sides sides, const Series *series,
+                 const Expectation *expectation, const Policy *policy)
 {
     for (size_t i = sides.baselines; i < sides.count && policy->rule_count > 0; i++) {
         if (!sides.digests[i]->readings) {
@@ -234,7 +250,7 @@ void rules_judge(Comparison *comparison, Sides sides, const Series *series, cons
     }
     for (size_t i = 0; i < policy->rule_count; i++) {
         const Rule *rule = &policy->rules[i];
-        Finding finding = find(sides, series, rule->probe.metric, i);
+        Finding finding = find(sides, series, expectation, policy, i);
         RuleResult result = result_of(rule, &finding, sides.baselines > 0, policy->on_noise);
         warn_if_blind(comparison, rule, &result);
         comparison->gate.passed = comparison->gate.passed && result.passed;

@@ -2,8 +2,7 @@
 #ifndef DIFF_COMPARE_RULES_H
 #define DIFF_COMPARE_RULES_H
 
-#include "diff/compare/compare.h"
-#include "diff/compare/series.h"
+#include "diff/compare/history.h"
 
 typedef enum {
     QUANTITY_MS,
@@ -27,7 +26,8 @@ void rules_add_step_time(Comparison *comparison);
  * Adds a result for each of the policy's rules, and fails the gate for those that must. With no
  * baseline among the sides, only budgets are judged.
  */
-void rules_judge(Comparison *comparison, Sides sides, const Series *series, const Policy *policy);
+void rules_judge(Comparison *comparison, Sides sides, const Series *series,
+                 const Expectation *expectation, const Policy *policy);
 
 /* Fails the gate for something that has no figures. */
 void rules_add_failure(Comparison *comparison, const char *name, const char *message);

@@ -29,18 +29,31 @@ bool verdict_has_interval(Sides sides)
     return true;
 }
 
-static Estimate fill_change(Change *change, Sides sides, const Series *series, bool of_mean)
+typedef struct {
+    Sides sides;
+    const Series *series;
+    const Expectation *expectation;
+    const Policy *policy;
+} Evidence;
+
+static bool has_interval(const Evidence *evidence)
 {
+    return evidence->expectation->is_known || verdict_has_interval(evidence->sides);
+}
+
+static Estimate fill_change(Change *change, const Evidence *evidence, bool of_mean)
+{
+    Sides sides = evidence->sides;
     g_autofree Estimate *captures = g_new0(Estimate, sides.count);
     double before = 0;
     for (size_t i = 0; i < sides.count; i++) {
-        captures[i] = of_mean ? series[i].mean : series[i].typical;
+        captures[i] = of_mean ? evidence->series[i].mean : evidence->series[i].typical;
+        captures[i].value += i < sides.baselines ? evidence->expectation->shift : 0;
         before += i < sides.baselines ? captures[i].value / (double)sides.baselines : 0;
     }
-    Estimate ratio = estimate_change(captures, sides.baselines, captures + sides.baselines,
-                                     sides.count - sides.baselines);
+    Estimate ratio = history_change(evidence->expectation, sides, captures, 1, evidence->policy);
     change->delta = delta_between(exp(before), exp(before + ratio.value));
-    if (verdict_has_interval(sides)) {
+    if (has_interval(evidence)) {
         double margin = estimate_margin(ratio);
         change->interval_pct[0] = to_pct(ratio.value - margin);
         change->interval_pct[1] = to_pct(ratio.value + margin);
@@ -131,27 +144,71 @@ static void decide_with_intervals(Comparison *comparison, double threshold_pct)
         decide(comparison, VERDICT_INCONCLUSIVE, BASIS_TYPICAL, typical_within);
 }
 
-/* How many times the present sample would decide, if the estimate stayed where it is. */
-static double growth_needed(Estimate ratio, double threshold_pct)
+/*
+ * A run like others of the history passes, and one that is only faster than a slow run of it earns
+ * no credit. Records keep the typical step alone, so they cannot excuse new stalls.
+ */
+static void heed_history(Comparison *comparison, double threshold_pct)
+{
+    const HistoryFacts *history = &comparison->history;
+    const StepTime *time = &comparison->step_time;
+    bool has_slow_reference =
+        history->reference != REFERENCE_LEVEL && time->typical.delta.before_ms > history->level_ms;
+    bool has_new_stalls =
+        time->mean.delta.delta_pct - time->typical.delta.delta_pct > threshold_pct &&
+        time->basis == BASIS_MEAN;
+    if (comparison->verdict == VERDICT_IMPROVEMENT && has_slow_reference &&
+        time->typical.delta.after_ms >= history->level_ms * (1 - threshold_pct / 100))
+        decide(comparison, VERDICT_NEUTRAL, BASIS_TYPICAL, true);
+    else if (!comparison->gate.passed && !has_new_stalls &&
+             time->typical.delta.delta_pct > threshold_pct &&
+             time->typical.delta.delta_pct <= history->ordinary_pct)
+        decide(comparison, VERDICT_INCONCLUSIVE, BASIS_TYPICAL, true);
+}
+
+/*
+ * How many times the present sample would decide, if the estimate stayed where it is. `fixed` is
+ * the share of the variance that a larger sample leaves as it is.
+ */
+static double growth_needed(Estimate ratio, double fixed, double threshold_pct)
 {
     double room = to_pct(ratio.value) > threshold_pct
                       ? ratio.value
                       : log1p(2 * threshold_pct / 100) - ratio.value;
     double growth = 1.5;
     while (growth < MAX_GROWTH &&
-           estimate_margin((Estimate){0, ratio.variance / growth, ratio.df * growth}) > room)
+           estimate_margin((Estimate){0, ratio.variance * (fixed + (1 - fixed) / growth),
+                                      fixed > 0 ? ratio.df : ratio.df * growth}) > room)
         growth *= 1.25;
     return growth;
 }
 
-static char *advise(const Comparison *comparison, Estimate ratio, double threshold_pct)
+static char *advise_with_history(const Comparison *comparison, const Expectation *expectation,
+                                 Estimate ratio, double threshold_pct)
+{
+    double captures = (double)comparison->steps.after.captures;
+    double of_runs = expectation->fixed_variance + expectation->capture_variance / captures;
+    double growth = growth_needed(ratio, expectation->fixed_variance / of_runs, threshold_pct);
+    bool is_excused = comparison->gate.passed && to_pct(ratio.value) > threshold_pct;
+    const char *excuse = is_excused ? "unchanged runs have been as slow; " : "";
+    if (growth >= MAX_GROWTH)
+        return g_strdup_printf(
+            "%sto decide, run both versions on one machine with `stepgate run --baseline-command`",
+            excuse);
+    return g_strdup_printf("%sabout %.0f captures would decide", excuse, ceil(growth * captures));
+}
+
+static char *advise(const Comparison *comparison, const Expectation *expectation, Estimate ratio,
+                    double threshold_pct)
 {
     const Steps *steps = &comparison->steps;
-    double growth = growth_needed(ratio, threshold_pct);
+    double growth = growth_needed(ratio, 0, threshold_pct);
     if (comparison->step_time.chosen.interval_pct[0] > 0 &&
         comparison->step_time.mean.interval_pct[1] < 0)
         return g_strdup("the typical step is slower, yet the mean is faster. Judge by the one that "
                         "matters to this job");
+    if (expectation->fixed_variance > 0 && comparison->step_time.basis == BASIS_TYPICAL)
+        return advise_with_history(comparison, expectation, ratio, threshold_pct);
     if (growth >= MAX_GROWTH)
         return g_strdup("no practical number of steps would decide. Raise the limit, or make the "
                         "steps more even");
@@ -194,23 +251,31 @@ static void warn_of_mix(Comparison *comparison, const Series *candidate, double 
             change_pct);
 }
 
-void verdict_reach(Comparison *comparison, Sides sides, const Series *series, const Policy *policy)
+void verdict_reach(Comparison *comparison, Sides sides, const Series *series,
+                   const Expectation *expectation, const Policy *policy)
 {
+    Evidence evidence = {sides, series, expectation, policy};
     StepTime *time = &comparison->step_time;
-    Estimate typical = fill_change(&time->typical, sides, series, false);
-    Estimate mean = fill_change(&time->mean, sides, series, true);
+    Estimate typical = fill_change(&time->typical, &evidence, false);
+    Estimate mean = fill_change(&time->mean, &evidence, true);
     time->run_noise = sides.count > 2 ? RUN_NOISE_REPEATS : RUN_NOISE_UNKNOWN;
+    time->detectable_pct = has_interval(&evidence) ? to_pct(estimate_margin(typical)) : NAN;
     fill_stalls(&comparison->steps.before, series, sides.baselines);
     fill_stalls(&comparison->steps.after, series + sides.baselines, sides.count - sides.baselines);
 
-    if (verdict_has_interval(sides))
+    if (has_interval(&evidence))
         decide_with_intervals(comparison, policy->threshold_pct);
     else
         decide_single_sample(comparison, policy->threshold_pct);
+    if (expectation->is_known) {
+        time->run_noise = RUN_NOISE_HISTORY;
+        heed_history(comparison, policy->threshold_pct);
+    }
 
     if (comparison->reason == REASON_TOO_NOISY) {
         comparison->advice =
-            advise(comparison, time->basis == BASIS_MEAN ? mean : typical, policy->threshold_pct);
+            advise(comparison, expectation, time->basis == BASIS_MEAN ? mean : typical,
+                   policy->threshold_pct);
         if (policy->on_noise != ON_NOISE_FOLLOW_ESTIMATE)
             comparison->gate.passed = policy->on_noise == ON_NOISE_PASS;
     }

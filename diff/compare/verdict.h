@@ -2,11 +2,11 @@
 #ifndef DIFF_COMPARE_VERDICT_H
 #define DIFF_COMPARE_VERDICT_H
 
-#include "diff/compare/compare.h"
-#include "diff/compare/series.h"
+#include "diff/compare/history.h"
 
 /* Sets the step time, the stalls, the verdict, its advice, and whether the gate passed. */
-void verdict_reach(Comparison *comparison, Sides sides, const Series *series, const Policy *policy);
+void verdict_reach(Comparison *comparison, Sides sides, const Series *series,
+                   const Expectation *expectation, const Policy *policy);
 
 /* Whether there are steps or captures enough for an interval. */
 bool verdict_has_interval(Sides sides);

@@ -184,6 +184,17 @@ Estimate estimate_sum(const Estimate *parts, const double *weights, size_t count
     return sum;
 }
 
+Estimate estimate_for_looks(Estimate estimate, size_t looks)
+{
+    if (looks <= 1)
+        return estimate;
+    double tail = (1 - CONFIDENCE) / 2;
+    estimate.variance *= pow(student_quantile(1 - tail / (double)looks, estimate.df) /
+                                 student_quantile(1 - tail, estimate.df),
+                             2);
+    return estimate;
+}
+
 double estimate_margin(Estimate estimate)
 {
     return student_quantile((1 + CONFIDENCE) / 2, estimate.df) * sqrt(estimate.variance);

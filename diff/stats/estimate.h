@@ -47,6 +47,12 @@ Estimate estimate_level(const double *values, size_t count); /* the mean, correl
 Estimate estimate_quantile(const double *values, size_t count, double fraction);
 Estimate estimate_sum(const Estimate *parts, const double *weights, size_t count);
 
+/*
+ * Widened so that, over this many looks at a growing sample, the chance that any of the intervals
+ * misses is still 1 - CONFIDENCE. Each look gets an equal share of it.
+ */
+Estimate estimate_for_looks(Estimate estimate, size_t looks);
+
 /* Half the width of the interval at CONFIDENCE. */
 double estimate_margin(Estimate estimate);
 

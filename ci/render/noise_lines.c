@@ -1,0 +1,83 @@
+#include "ci/render/noise_lines.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "diff/quantity.h"
+
+static void append_levels(GString *text, const HistoryFacts *history)
+{
+    if (!isnan(history->slower_level_ms))
+        g_string_append_printf(text, "unchanged runs land at %s or at %s",
+                               quantity_time(history->level_ms).text,
+                               quantity_time(history->slower_level_ms).text);
+    else if (history->level_runs == 1)
+        g_string_append_printf(text, "the level has just moved, to %s",
+                               quantity_time(history->level_ms).text);
+    else
+        g_string_append_printf(text, "the level is %s, over %" PRId64 " runs",
+                               quantity_time(history->level_ms).text, history->level_runs);
+}
+
+static void add_history(Document *document, const HistoryFacts *history)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    append_levels(text, history);
+    Quantity base = quantity_time(history->base_run_ms);
+    if (history->reference == REFERENCE_BASE_RUN)
+        g_string_append_printf(
+            text, ", but the baseline's own run already took %s, so the change is from that",
+            base.text);
+    else if (history->base_run_stands_out)
+        g_string_append_printf(
+            text, "; the baseline's own run (%s) stands alone, so the change is not from that",
+            base.text);
+    else if (history->reference == REFERENCE_SLOWER_LEVEL)
+        g_string_append(text, "; the change is from the slower");
+    document_headline(document, TONE_PLAIN, "History", "%s", text->str);
+}
+
+void noise_lines_add(Document *document, const Comparison *comparison)
+{
+    if (comparison->history.reference != REFERENCE_NONE)
+        add_history(document, &comparison->history);
+    double detectable_pct = comparison->step_time.detectable_pct;
+    if (comparison->gate.passed && detectable_pct > comparison->gate.threshold_pct &&
+        comparison->verdict != VERDICT_IMPROVEMENT && comparison->verdict != VERDICT_REGRESSION)
+        document_headline(document, TONE_DOUBTFUL, "Could miss",
+                          "a slowdown under %.1f%% would be lost in the noise", detectable_pct);
+}
+
+static void add_noise(Document *document, const Comparison *comparison)
+{
+    const StepTime *time = &comparison->step_time;
+    g_autoptr(GString) text = g_string_new("run-to-run noise is ");
+    if (time->run_noise == RUN_NOISE_HISTORY)
+        g_string_append_printf(text, "%.1f%%, by the last %" PRId64 " records",
+                               comparison->history.noise_pct, comparison->history.runs);
+    else if (time->run_noise == RUN_NOISE_REPEATS)
+        g_string_append(text, "measured from the repeats");
+    else
+        g_string_append(text, "unknown; several captures a side (--against) measure it");
+    if (!isnan(time->detectable_pct))
+        g_string_append_printf(text, ". The smallest change that %s could show is %.1f%%",
+                               time->run_noise == RUN_NOISE_UNKNOWN ? "the steps" : "this",
+                               fmax(time->detectable_pct, 0.1));
+    document_fact(document, "Noise", "%s", text->str);
+}
+
+void noise_facts_add(Document *document, const Comparison *comparison)
+{
+    const RunFacts *run = &comparison->run;
+    add_noise(document, comparison);
+    if (run->stopped == STOPPED_SETTLED || run->stopped == STOPPED_AT_LIMIT)
+        document_fact(document, "Repeats",
+                      "%" PRId64 " of at most %" PRId64
+                      "; %s. The intervals allow for a look after each",
+                      comparison->steps.after.captures, run->max_repeats,
+                      run->stopped == STOPPED_SETTLED ? "more would change nothing"
+                                                      : "more might change the verdict");
+    g_autofree char *conditions = conditions_describe(run->conditions);
+    if (conditions)
+        document_fact(document, "GPU state", "%s", conditions);
+}

@@ -1,0 +1,213 @@
+#include "diff/compare/history.h"
+
+#include <math.h>
+
+#include "diff/compare/verdict.h"
+#include "diff/stats/levels.h"
+
+/* A base run this many deviations from the level, as one in a hundred is, may show a real change.
+ */
+#define STANDS_OUT_DEVIATIONS 2.3
+
+/* A candidate within this share of the limit of its base commit's run adds nothing to it. */
+#define LIKE_BASE_SHARE 0.5
+
+/* The normal quantile of 95%. */
+#define SURE_DEVIATIONS 1.645
+
+/* The captures of both sides, with the baseline's own run at 0. */
+typedef struct {
+    double *values;
+    size_t baselines;
+    size_t count;
+    double limit;
+} Runs;
+
+static size_t candidates_of(const Runs *runs)
+{
+    return runs->count - runs->baselines;
+}
+
+static double candidate_mean(const Runs *runs)
+{
+    return sample_mean(runs->values + runs->baselines, candidates_of(runs));
+}
+
+/*
+ * Where one side's captures lie at both levels, moves the slower ones down to the faster level, and
+ * returns their share.
+ */
+static double close_gap(double *values, size_t count, double gap)
+{
+    double low = sample_quantile(values, count, 0);
+    double high = sample_quantile(values, count, 1);
+    double share = 0;
+    for (size_t i = 0; i < count && high - low > gap / 2; i++) {
+        if (values[i] > (low + high) / 2) {
+            values[i] -= gap;
+            share += 1 / (double)count;
+        }
+    }
+    return share;
+}
+
+typedef struct {
+    HistoryReference kind;
+    Level level;
+    double mixed; /* what the candidate's captures at the slower level add to its mean */
+} Reference;
+
+/* A run between two levels may be the faster one slowed down, but it is no slower than the other.
+ */
+static Reference choose_level(Runs *runs, const Levels *levels)
+{
+    Reference reference = {REFERENCE_LEVEL, levels->present, 0};
+    if (levels->slower.runs == 0)
+        return reference;
+    double gap = levels->slower.value - levels->present.value;
+    close_gap(runs->values, runs->baselines, gap);
+    reference.mixed = gap * close_gap(runs->values + runs->baselines, candidates_of(runs), gap);
+    if (reference.mixed == 0 &&
+        candidate_mean(runs) - levels->present.value > fmin(runs->limit, gap / 2))
+        reference = (Reference){REFERENCE_SLOWER_LEVEL, levels->slower, 0};
+    return reference;
+}
+
+static bool base_stands_out(const Levels *levels)
+{
+    if (levels->slower.runs > 0 || levels->last_is_outlier)
+        return levels->last_is_outlier;
+    return fabs(levels->present.value) > STANDS_OUT_DEVIATIONS * sqrt(levels->variance);
+}
+
+/*
+ * One run cannot show whether the base commit changed the level or had luck. It is measured from
+ * only where that clears the candidate: of a slowdown, or of credit, that the base already has.
+ */
+static bool follows_base(const Runs *runs, const Levels *levels, double level)
+{
+    double candidate = candidate_mean(runs);
+    bool is_blamed = candidate - level > runs->limit;
+    bool is_nearer_base = fabs(candidate) < fabs(candidate - level);
+    if (!base_stands_out(levels))
+        return is_blamed && level < 0 && candidate <= LIKE_BASE_SHARE * runs->limit;
+    return level < 0 ? is_blamed || is_nearer_base : is_nearer_base && candidate <= runs->limit;
+}
+
+/* The most that a variance can well be, given an estimate of it. By Wilson and Hilferty's cube. */
+static double upper_bound(double variance, double df)
+{
+    double root = 1 - 2 / (9 * df) - SURE_DEVIATIONS * sqrt(2 / (9 * df));
+    return root > 0 ? variance / pow(root, 3) : INFINITY;
+}
+
+/*
+ * How much of the history's noise differs from capture to capture, and so averages out. Repeats
+ * that agree far better than nightly runs do show that the rest comes with the machine or the day.
+ * Repeats that disagree more add their own evidence.
+ */
+static double variance_of_a_capture(const Runs *runs, const Levels *levels)
+{
+    double all = levels->variance * levels->captures;
+    double df = (double)runs->count - 2;
+    if (df < 1)
+        return all;
+    size_t candidates = candidates_of(runs);
+    double squares =
+        sample_variance(runs->values, runs->baselines) * (double)(runs->baselines - 1) +
+        sample_variance(runs->values + runs->baselines, candidates) * (double)(candidates - 1);
+    if (squares / df > all)
+        return (all * levels->df + squares) / (levels->df + df);
+    return fmin(all, upper_bound(squares / df, df));
+}
+
+static double step_variance(Sides sides, const Series *series)
+{
+    double sum = 0;
+    for (size_t i = 0; i < sides.baselines; i++)
+        sum += series[i].typical.variance;
+    return verdict_has_interval(sides) ? sum / (double)sides.baselines : 0;
+}
+
+static void add_noise(Expectation *expectation, const Runs *runs, const Levels *levels,
+                      Level reference, double of_steps)
+{
+    double of_capture = variance_of_a_capture(runs, levels);
+    double of_machine = fmax(levels->variance - of_capture / levels->captures, 0);
+    double of_record = fmax(levels->variance - of_steps / levels->captures, 0);
+    expectation->capture_variance = fmax(of_capture - of_steps, 0);
+    expectation->fixed_variance = of_machine + of_record / (double)reference.runs;
+    expectation->df = levels->df;
+    double of_candidate = of_machine + of_capture / (double)candidates_of(runs);
+    expectation->ordinary =
+        levels->ordinary *
+        (levels->variance > 0 ? fmin(sqrt(of_candidate / levels->variance), 1) : 1);
+}
+
+static void describe(HistoryFacts *facts, const Levels *levels, double base_ms)
+{
+    facts->noise_pct = 100 * sqrt(levels->variance);
+    facts->level_ms = base_ms * exp(levels->present.value);
+    facts->level_runs = (int64_t)(levels->present.runs + levels->slower.runs);
+    facts->slower_level_ms = levels->slower.runs ? base_ms * exp(levels->slower.value) : NAN;
+    facts->base_run_ms = base_ms;
+    facts->base_run_stands_out = base_stands_out(levels);
+}
+
+Expectation history_expect(Comparison *comparison, Sides sides, const Series *series,
+                           const Policy *policy)
+{
+    const GArray *past = policy->history;
+    Levels levels = {0};
+    if (!past || !levels_find((const PastRun *)past->data, past->len, &levels))
+        return (Expectation){0};
+    levels.present.value -= g_array_index(past, PastRun, past->len - 1).value;
+    levels.slower.value -= g_array_index(past, PastRun, past->len - 1).value;
+
+    g_autofree double *values = g_new0(double, sides.count);
+    for (size_t i = 0; i < sides.count; i++)
+        values[i] = series[i].typical.value;
+    double base = sample_mean(values, sides.baselines);
+    for (size_t i = 0; i < sides.count; i++)
+        values[i] -= base;
+    Runs runs = {values, sides.baselines, sides.count, log1p(policy->threshold_pct / 100)};
+
+    Reference reference = choose_level(&runs, &levels);
+    if (reference.mixed == 0 && follows_base(&runs, &levels, reference.level.value))
+        reference = (Reference){REFERENCE_BASE_RUN, {0, 1}, 0};
+    Expectation expectation = {.is_known = true,
+                               .has_step_noise = verdict_has_interval(sides),
+                               .shift = reference.level.value + reference.mixed};
+    add_noise(&expectation, &runs, &levels, reference.level, step_variance(sides, series));
+    comparison->history.reference = reference.kind;
+    comparison->history.runs = past->len;
+    comparison->history.ordinary_pct = 100 * expm1(expectation.ordinary);
+    describe(&comparison->history, &levels, exp(base) / NS_PER_MS);
+    return expectation;
+}
+
+static Estimate change_from_level(const Expectation *expectation, Sides sides,
+                                  const Estimate *captures, double unit)
+{
+    double candidates = (double)(sides.count - sides.baselines);
+    g_autofree double *weights = g_new(double, sides.count);
+    for (size_t i = 0; i < sides.count; i++)
+        weights[i] = i < sides.baselines ? -1 / (double)sides.baselines : 1 / candidates;
+    Estimate parts[] = {estimate_sum(captures, weights, sides.count),
+                        {0,
+                         expectation->fixed_variance + expectation->capture_variance / candidates,
+                         expectation->df}};
+    if (!expectation->has_step_noise)
+        parts[0].variance = 0;
+    return estimate_sum(parts, (double[]){1, unit}, G_N_ELEMENTS(parts));
+}
+
+Estimate history_change(const Expectation *expectation, Sides sides, const Estimate *captures,
+                        double unit, const Policy *policy)
+{
+    Estimate change = expectation->is_known
+                          ? change_from_level(expectation, sides, captures, unit)
+                          : estimate_change(captures, sides.baselines, captures + sides.baselines,
+                                            sides.count - sides.baselines);
+    return estimate_for_looks(change, policy->looks);
+}

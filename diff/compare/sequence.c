@@ -1,0 +1,43 @@
+#include "diff/compare/sequence.h"
+
+/* However steady its steps, one slow run may be the machine's doing. */
+#define CONFIRMING_CAPTURES 2
+
+/* Stopping at the first estimate over the limit would fail many a change that is just under it. */
+#define CONFIRMED_SHARE_OF_LIMIT 0.5
+
+static bool is_repeated(const Comparison *comparison)
+{
+    return comparison->steps.after.captures >= CONFIRMING_CAPTURES;
+}
+
+static bool step_time_is_settled(const Comparison *comparison)
+{
+    const HistoryFacts *history = &comparison->history;
+    if (comparison->verdict == VERDICT_REGRESSION)
+        return is_repeated(comparison) &&
+               comparison->step_time.chosen.interval_pct[0] >
+                   CONFIRMED_SHARE_OF_LIMIT * comparison->gate.threshold_pct;
+    /* A slow capture that only happens to be like the base's run is not yet cleared. */
+    if (history->reference == REFERENCE_BASE_RUN && !history->base_run_stands_out)
+        return false;
+    return comparison->reason != REASON_TOO_NOISY;
+}
+
+bool sequence_is_settled(const Comparison *comparison)
+{
+    if (comparison->reason == REASON_NOT_COMPARABLE || comparison->reason == REASON_NO_BASELINE)
+        return true;
+    bool is_settled = step_time_is_settled(comparison);
+    if (is_settled && comparison->verdict == VERDICT_REGRESSION)
+        return true;
+    for (guint i = 1; i < comparison->gate.rules->len; i++) {
+        const RuleResult *rule = &g_array_index(comparison->gate.rules, RuleResult, i);
+        if (rule->action == ACTION_WARN)
+            continue;
+        if (rule->status == RULE_BROKEN && is_repeated(comparison))
+            return true;
+        is_settled = is_settled && rule->status != RULE_BROKEN && rule->status != RULE_TOO_NOISY;
+    }
+    return is_settled;
+}
