@@ -1,0 +1,136 @@
+/* Whether a capture is fit to gate on. */
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "ci/render/phrases.h"
+#include "diff/compare/series.h"
+#include "diff/compare/verdict.h"
+#include "diff/quantity.h"
+#include "gate/doctor.h"
+
+/* With fewer, the noise is itself too uncertain to rely on. */
+#define AMPLE_STEPS 10
+
+#define TO_MARK "Put an NVTX range around each step, and capture with `-t cuda,nvtx`"
+#define TO_LOOK "`stepgate inspect` shows the steps, and other markers"
+
+static void check_marker(Diagnosis *diagnosis, const StepDefinition *definition)
+{
+    g_autofree char *phrase = phrase_step_definition(definition);
+    if (definition->source == SOURCE_NONE)
+        diagnosis_add(
+            diagnosis, "marker", FINDING_WARNING, TO_MARK,
+            "no loop was found, so it is compared as one sample, with no measure of noise");
+    else
+        diagnosis_add(
+            diagnosis, "marker", definition->source == SOURCE_MARKER ? FINDING_OK : FINDING_WARNING,
+            TO_MARK, "steps are %s%s", phrase,
+            definition->source == SOURCE_MARKER ? "" : ", which a change of kernels can upset");
+}
+
+static void check_counts(Diagnosis *diagnosis, const StepCounts *counts)
+{
+    diagnosis_add(diagnosis, "steps", counts->used < AMPLE_STEPS ? FINDING_WARNING : FINDING_OK,
+                  "Capture at least " G_STRINGIFY(AMPLE_STEPS) " steps after the warm-up",
+                  "%" PRId64 " of its %" PRId64 " steps are measured", counts->used, counts->found);
+    if (counts->warmup == 0)
+        diagnosis_add(diagnosis, "warmup", FINDING_OK, NULL, "no step is slowed by warming up");
+    else
+        diagnosis_add(diagnosis, "warmup",
+                      counts->warmup > counts->used ? FINDING_WARNING : FINDING_OK,
+                      "Capture more steps, or start later with `--capture-range=cudaProfilerApi`",
+                      "a warm-up of %" PRId64 " step%s, %s in all, is left out", counts->warmup,
+                      counts->warmup == 1 ? "" : "s", quantity_time(counts->warmup_ms).text);
+}
+
+/*
+ * The margin is that of a comparison with another capture like this one. Past the threshold, a
+ * slowdown of that size cannot be proven; past twice it, no unchanged run can be found neutral.
+ */
+static void check_noise(Diagnosis *diagnosis, const Digest *digest, double threshold_pct)
+{
+    g_autofree Series *series = series_estimate(&digest, 1, 1);
+    Estimate change = estimate_change(&series->typical, 1, &series->typical, 1);
+    double margin_pct = 100 * expm1(estimate_margin(change));
+    FindingStatus status = margin_pct > threshold_pct ? FINDING_WARNING : FINDING_OK;
+    g_autofree char *fix = g_strdup_printf("Raise the threshold to %.0f%%", ceil(margin_pct));
+    g_autofree char *or_more =
+        threshold_pct > 0
+            ? g_strdup_printf("%s, or capture about %.0f steps", fix,
+                              ceil(digest->step_ns->len * pow(margin_pct / threshold_pct, 2)))
+            : g_strdup(fix);
+    diagnosis_add(
+        diagnosis, "noise", margin_pct > 2 * threshold_pct ? FINDING_BROKEN : status, or_more,
+        "steps take %s, and their noise hides a change under %.2f%%; the threshold is %g%%",
+        quantity_time(exp(series->typical.value) / NS_PER_MS).text, MAX(margin_pct, 0.01), threshold_pct);
+}
+
+/* Only budgets can be judged on one capture. A rule whose glob finds nothing can never fail. */
+static void check_rules(Diagnosis *diagnosis, const Comparison *comparison, const Policy *policy)
+{
+    for (guint i = 1; i < comparison->gate.rules->len; i++) {
+        const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, i);
+        const Rule *rule = i <= policy->rule_count ? &policy->rules[i - 1] : NULL;
+        if (rule && rule->probe.pattern && result->after == 0 && rule->budget != 0)
+            diagnosis_add(diagnosis, "rule", FINDING_BROKEN,
+                          "Correct it: `stepgate inspect` lists the kernels and regions",
+                          "rule %s cannot fail, since `%s` matches nothing in the steps",
+                          rule->name, rule->probe.pattern);
+        else
+            diagnosis_add(diagnosis, "rule",
+                          result->status == RULE_BROKEN || isnan(result->after) ? FINDING_WARNING
+                                                                                : FINDING_OK,
+                          isnan(result->after)
+                              ? "Capture what the rule watches, or remove the rule"
+                              : "It is broken already: mend the job, or the rule's limit",
+                          "rule %s: %s", result->name, result->message);
+    }
+}
+
+static void check_digest(Diagnosis *diagnosis, Comparing *comparing, const GPtrArray *digests)
+{
+    const Digest *digest = g_ptr_array_index(digests, 0);
+    if (digest->defect) {
+        diagnosis_add_message(diagnosis, "capture", FINDING_BROKEN, "Capture again",
+                              digest->defect);
+        return;
+    }
+    g_autofree char *hardware = phrase_hardware(&digest->capture);
+    diagnosis_add(diagnosis, "capture", FINDING_OK, NULL, "it has no defect (%s)", hardware);
+    for (guint i = 0; i < digest->warnings->len; i++)
+        diagnosis_add_message(diagnosis, "events", FINDING_WARNING, TO_LOOK,
+                              g_ptr_array_index(digest->warnings, i));
+
+    Sides sides = {.digests = (const Digest *const *)digests->pdata, .count = digests->len};
+    g_autoptr(Comparison) comparison = compare_with_nothing(sides, &comparing->policy, NULL);
+    check_marker(diagnosis, &comparison->steps.definition);
+    if (comparison->steps.definition.source != SOURCE_NONE)
+        check_counts(diagnosis, &digest->counts);
+    if (verdict_has_interval((Sides){.digests = &digest, .count = 1}))
+        check_noise(diagnosis, digest, comparing->policy.threshold_pct);
+    g_autoptr(GError) cause = NULL;
+    if (!efficiency_use_apply(&comparing->efficiency_use, &comparing->captures, digests, comparison,
+                              &cause))
+        diagnosis_add_message(diagnosis, "rule", FINDING_BROKEN, "Correct the policy",
+                              cause->message);
+    check_rules(diagnosis, comparison, &comparing->policy);
+}
+
+void doctor_check_capture(Diagnosis *diagnosis, Comparing *comparing, char *path)
+{
+    guint first = diagnosis->findings->len;
+    char *const paths[] = {path, NULL};
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) digests = captures_load(&comparing->captures, paths, 0, &cause)
+                                       ? captures_digest(&comparing->captures, &cause)
+                                       : NULL;
+    if (digests)
+        check_digest(diagnosis, comparing, digests);
+    else
+        diagnosis_add_message(diagnosis, "capture", FINDING_BROKEN, "Check the file",
+                              cause->message);
+    captures_unload(&comparing->captures);
+    for (guint i = first; i < diagnosis->findings->len; i++)
+        g_array_index(diagnosis->findings, Finding, i).capture = g_utf8_make_valid(path, -1);
+}
