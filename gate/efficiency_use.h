@@ -2,17 +2,31 @@
 #ifndef GATE_EFFICIENCY_USE_H
 #define GATE_EFFICIENCY_USE_H
 
-#include "diff/compare/compare.h"
+#include "diff/compare/efficiency_fill.h"
 #include "gate/captures.h"
 #include "gate/policy_use.h"
 
 typedef struct {
-    char *gate_sol;
+    /* As typed. */
+    GStrv targets;
+    char *target;
+    char *flops;
+    char *source;
+    char *occurrence;
+    char *gpus;
+    char *step_flops;
+    char *peak;
+    char *precision;
+
+    /* Once resolved. */
+    char *region;
+    EfficiencyRequest request;
+    bool is_enforced; /* a missed target sets the exit status, though no gate was asked for */
 } EfficiencyUse;
 
 void efficiency_use_add_options(EfficiencyUse *use, GOptionContext *context);
 
-/* A target of efficiency makes the policy enforced. */
+/* It leaves `policy` alone: a target by itself does not make the step time a gate. */
 bool efficiency_use_resolve(EfficiencyUse *use, PolicyUse *policy_use, Policy *policy,
                             GError **error);
 

@@ -13,6 +13,8 @@ static void process_reader_free(gpointer data)
     ProcessReader *process = data;
     g_hash_table_unref(process->threads);
     g_array_unref(process->launches);
+    g_array_unref(process->messages);
+    g_array_unref(process->communicators);
     g_free(process);
 }
 
@@ -37,6 +39,7 @@ ProcessReader *nsys_process(NsysReader *reader, sqlite3_value *global_id, GError
             .threads = g_hash_table_new(NULL, NULL),
             .launches = g_array_new(FALSE, FALSE, sizeof(Launch)),
         };
+        nsys_start_nccl(process);
         g_hash_table_insert(reader->processes, &process->key, process);
     }
     reader->previous = process;
@@ -115,11 +118,25 @@ static int by_rank(gconstpointer left, gconstpointer right)
                : ORDER(a->pid, b->pid);
 }
 
+static int by_key(gconstpointer left, gconstpointer right)
+{
+    return ORDER(((const ProcessReader *)left)->key, ((const ProcessReader *)right)->key);
+}
+
+static void finish_processes(const NsysReader *reader)
+{
+    g_autoptr(GList) processes = g_list_sort(g_hash_table_get_values(reader->processes), by_key);
+    for (const GList *link = processes; link; link = link->next) {
+        const ProcessReader *process = link->data;
+        process_sort(process->process);
+        nsys_size_collectives(reader->profile, process);
+    }
+}
+
 static void order_processes(Profile *profile)
 {
     for (guint i = profile->processes->len; i-- > 0;) {
         Process *process = profile_process(profile, i);
-        process_sort(process);
         if (process->work->len == 0 && process->ranges->len == 0)
             g_ptr_array_remove_index(profile->processes, i);
     }
@@ -152,6 +169,7 @@ Profile *nsys_read_export(const char *path, GError **error)
         !nsys_read_calls(&reader, error) || !nsys_read_work(&reader, error) ||
         !nsys_read_ranges(&reader, error) || !nsys_read_facts(&reader, error))
         return NULL;
+    finish_processes(&reader);
     order_processes(profile);
     return g_steal_pointer(&profile);
 }

@@ -159,7 +159,8 @@ static bool take_range(void *context, sqlite3_value **row, GError **error)
         TYPE,
         TEXT,
         TEXT_ID,
-        THREAD
+        THREAD,
+        PAYLOAD
     };
     RangeScan *scan = context;
     NsysReader *reader = scan->reader;
@@ -185,6 +186,8 @@ static bool take_range(void *context, sqlite3_value **row, GError **error)
         return false;
     range.thread = thread_number(process, row[THREAD]);
     name_range(scan, &range, text);
+    if (!value_is_null(row[PAYLOAD]) && g_str_has_prefix(text, "nccl"))
+        nsys_note_nccl(process, &range, text, value_text(row[PAYLOAD]));
     if (range.end_ns > range.start_ns)
         scan->last_end_ns = MAX(scan->last_end_ns, range.end_ns);
     g_array_append_val(process->process->ranges, range);
@@ -212,8 +215,9 @@ bool nsys_read_ranges(NsysReader *reader, GError **error)
 {
     g_autoptr(GString) scratch = g_string_new(NULL);
     RangeScan scan = {.reader = reader, .scratch = scratch};
-    if (!export_db_scan(reader->db, "NVTX_EVENTS", "start end eventType text? textId? globalTid",
-                        take_range, &scan, error))
+    if (!export_db_scan(reader->db, "NVTX_EVENTS",
+                        "start end eventType text? textId? globalTid jsonText?", take_range, &scan,
+                        error))
         return false;
     for (guint i = 0; i < reader->profile->processes->len; i++)
         drop_raw_clock_ranges(reader->profile, profile_process(reader->profile, i),

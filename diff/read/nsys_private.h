@@ -21,6 +21,8 @@ typedef struct {
     uint32_t last_tid;   /* and its number: rows come in long runs from one thread */
     uint16_t last_thread;
     GArray *launches; /* Launch */
+    GArray *messages; /* this and the next are private to nsys_nccl.c */
+    GArray *communicators;
 } ProcessReader;
 
 typedef struct {
@@ -57,5 +59,11 @@ bool nsys_read_calls(NsysReader *reader, GError **error);
 bool nsys_read_work(NsysReader *reader, GError **error);
 bool nsys_read_ranges(NsysReader *reader, GError **error);
 bool nsys_read_facts(NsysReader *reader, GError **error);
+
+/* Sets up a process's arrays; takes a range of NCCL's; and, once the work is sorted, sizes it. */
+void nsys_start_nccl(ProcessReader *process);
+void nsys_note_nccl(ProcessReader *process, const Span *range, const char *name,
+                    const char *payload);
+void nsys_size_collectives(Profile *profile, const ProcessReader *reader);
 
 #endif

@@ -1,0 +1,247 @@
+#include "diff/compare/efficiency_fill.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "diff/compare/efficiency_collectives.h"
+#include "diff/compare/series.h"
+#include "diff/parallel.h"
+#include "diff/quantity.h"
+
+#define FLOPS_A_MS_IN_A_TFLOPS 1e9
+
+/* A smaller change of the step time leaves MFU the same, however sure it is. */
+#define NOTABLE_PCT 1.0
+
+typedef struct {
+    Sides sides;
+    size_t first; /* past the baselines, if they are not to be compared */
+    const Subject *subjects;
+    const StepOptions *options;
+    const EfficiencyRequest *request;
+    bool wants_collectives;
+
+    /* By subject. */
+    GArray **collectives;
+    RegionTime *regions; /* with no time where it could not be measured */
+} Survey;
+
+static bool has_collectives(const Digest *digest)
+{
+    for (guint i = 0; i < digest->kinds->len; i++)
+        if (ledger_total(g_array_index(digest->kinds, StepKind, i).mean, SECTION_COLLECTIVE,
+                         offsetof(Entry, count)) > 0)
+            return true;
+    return false;
+}
+
+/* The baseline's figure is only for show, so a region that it lacks is no error. */
+static bool survey_subject(void *context, size_t offset, GError **error)
+{
+    const Survey *survey = context;
+    size_t index = survey->first + offset;
+    const Subject *subject = &survey->subjects[index];
+    const Digest *digest = survey->sides.digests[index];
+    const RegionQuery *query = &survey->request->region;
+    bool is_judged = query->pattern && !subject->is_baseline;
+    if (!subject->profile || digest->defect)
+        return !is_judged ||
+               fail(error, "%s: --gate-sol cannot be measured: %s", subject->path,
+                    digest->defect ? digest->defect
+                                   : "its snapshot was pruned. Choose a newer record");
+    g_autoptr(StepTable) table =
+        step_table_new(subject->profile, &digest->unit, survey->options, error);
+    if (!table)
+        return false;
+    if (survey->wants_collectives)
+        survey->collectives[index] = collective_sums_new(table);
+    g_autoptr(GError) cause = NULL;
+    return !query->pattern || region_time_find(table, query, &survey->regions[index], &cause) ||
+           !is_judged ||
+           fail(error, "%s: --gate-sol cannot be measured: %s", subject->path, cause->message);
+}
+
+static bool survey_subjects(Survey *survey, GArray *collective_rows, GError **error)
+{
+    Sides sides = survey->sides;
+    for (size_t i = survey->first; i < sides.count; i++)
+        survey->wants_collectives = survey->wants_collectives || has_collectives(sides.digests[i]);
+    if (!survey->wants_collectives && !survey->request->region.pattern)
+        return true;
+    survey->collectives = g_new0(GArray *, sides.count);
+    bool is_done = parallel_for(sides.count - survey->first, survey_subject, survey, error);
+    collective_rows_fill(collective_rows, survey->collectives, sides.baselines, sides.count);
+    for (size_t i = 0; i < sides.count; i++)
+        g_clear_pointer(&survey->collectives[i], g_array_unref);
+    g_clear_pointer(&survey->collectives, g_free);
+    return is_done;
+}
+
+static bool settle_peak(Efficiency *efficiency, const char *gpu, const EfficiencyRequest *request,
+                        GError **error)
+{
+    Precision precision = request->precision;
+    if (request->peak_tflops > 0)
+        efficiency->peak_tflops = request->peak_tflops;
+    else if (peak_find(gpu, &precision, &efficiency->peak_tflops, error))
+        efficiency->precision = g_strdup(precision_names[precision]);
+    return !isnan(efficiency->peak_tflops);
+}
+
+static FlopRate rate_of(const Efficiency *efficiency, double flops_a_gpu, double time_ms)
+{
+    double tflops = time_ms > 0 ? flops_a_gpu / time_ms / FLOPS_A_MS_IN_A_TFLOPS : NAN;
+    return (FlopRate){time_ms, tflops, 100 * tflops / efficiency->peak_tflops};
+}
+
+static Utilisation utilisation_of(const Efficiency *efficiency, const char *name, double flops,
+                                  int64_t gpus, const double *times_ms)
+{
+    return (Utilisation){g_utf8_make_valid(name, -1), flops, gpus,
+                         rate_of(efficiency, flops / (double)gpus, times_ms[0]),
+                         rate_of(efficiency, flops / (double)gpus, times_ms[1])};
+}
+
+static double candidate_step_ms(Sides sides)
+{
+    size_t count = sides.count - sides.baselines;
+    g_autofree Series *series = series_estimate(sides.digests + sides.baselines, count, count);
+    double mean_log = 0;
+    for (size_t i = 0; i < count; i++)
+        mean_log += series[i].typical.value / (double)count;
+    return exp(mean_log) / NS_PER_MS;
+}
+
+/* A longer step is a lower MFU. With no interval, the single sample is taken at its word. */
+static Direction direction_of(const Change *step)
+{
+    if (step->delta.delta_pct > NOTABLE_PCT && !(step->interval_pct[0] <= 0))
+        return DIRECTION_WORSE;
+    if (step->delta.delta_pct < -NOTABLE_PCT && !(step->interval_pct[1] >= 0))
+        return DIRECTION_BETTER;
+    return DIRECTION_SAME;
+}
+
+static void fill_mfu(Comparison *comparison, const Survey *survey)
+{
+    const EfficiencyRequest *request = survey->request;
+    Efficiency *efficiency = &comparison->efficiency;
+    const Change *step = &comparison->step_time.chosen;
+    bool is_compared = survey->first < survey->sides.baselines;
+    double times_ms[] = {is_compared ? step->delta.before_ms : NAN,
+                         is_compared ? step->delta.after_ms : candidate_step_ms(survey->sides)};
+    int64_t gpus = request->gpus > 0 ? request->gpus : MAX(comparison->after.gpus, 1);
+    efficiency->mfu = (Mfu){utilisation_of(efficiency, "step", request->step_flops, gpus, times_ms),
+                            (int)(is_compared ? direction_of(step) : DIRECTION_SAME)};
+    if (efficiency->mfu.use.after.pct > 100)
+        comparison_warn(comparison, "an MFU over 100%% cannot be true. Check the FLOPs, "
+                                    "--gate-sol-num-gpus and --precision");
+}
+
+static double mean_busy_ms(const RegionTime *times, size_t count)
+{
+    double sum_ms = 0;
+    double timed = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum_ms += times[i].busy_ms;
+        timed += times[i].busy_ms > 0;
+    }
+    return timed > 0 ? sum_ms / timed : NAN;
+}
+
+static char *describe_sol(const Efficiency *efficiency)
+{
+    const SpeedOfLight *sol = &efficiency->sol;
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, "`%s` runs at %.4g%% of the peak", sol->use.of,
+                    round(10 * sol->use.after.pct) / 10);
+    if (!isnan(sol->use.before.pct))
+        g_string_append_printf(text, " (before: %.4g%%)", round(10 * sol->use.before.pct) / 10);
+    g_string_append_printf(text, "; target at least %g%%", sol->target_pct);
+    return g_string_free(text, FALSE);
+}
+
+static void add_rule(Comparison *comparison)
+{
+    const SpeedOfLight *sol = &comparison->efficiency.sol;
+    RuleResult rule = {.name = g_strdup(SOL_RULE),
+                       .passed = sol->passed,
+                       .status = sol->passed ? RULE_HOLDS : RULE_BROKEN,
+                       .message = describe_sol(&comparison->efficiency),
+                       .unit = g_strdup("percent"),
+                       .before = sol->use.before.pct,
+                       .after = sol->use.after.pct,
+                       .interval = {NAN, NAN},
+                       .worse_pct = NAN,
+                       .limit_pct = NAN};
+    g_array_append_val(comparison->gate.rules, rule);
+    comparison->gate.passed = comparison->gate.passed && sol->passed;
+}
+
+static bool judge_sol(Comparison *comparison, const Survey *survey, GError **error)
+{
+    const EfficiencyRequest *request = survey->request;
+    size_t baselines = survey->sides.baselines;
+    const RegionTime *after = survey->regions + baselines;
+    double times_ms[] = {mean_busy_ms(survey->regions, baselines),
+                         mean_busy_ms(after, survey->sides.count - baselines)};
+    Efficiency *efficiency = &comparison->efficiency;
+    Utilisation use = utilisation_of(efficiency, request->region.pattern, request->region_flops,
+                                     MAX(request->gpus, 1), times_ms);
+    efficiency->sol = (SpeedOfLight){use,
+                                     request->region.source,
+                                     after->scope,
+                                     after->occurrences,
+                                     request->target_pct,
+                                     use.after.pct >= request->target_pct};
+    if (use.after.pct > 100)
+        return fail(
+            error,
+            "%s: --gate-sol: %g FLOPs in %s would be %.1f%% of the peak, which cannot be "
+            "true. Give --theoretical-flops for %s, and check --gate-sol-num-gpus and --precision",
+            comparison->after.path, use.flops, quantity_time(use.after.time_ms).text, use.after.pct,
+            request->region.source == SOL_FROM_KERNEL ? "all of the kernel's launches"
+                                                      : "one occurrence of the range");
+    add_rule(comparison);
+    return true;
+}
+
+static bool has_sound_candidates(Sides sides)
+{
+    return !compare_has_unfit_candidate(sides, &(Policy){0});
+}
+
+bool efficiency_fill(Comparison *comparison, Sides sides, const Subject *subjects,
+                     const StepOptions *options, const EfficiencyRequest *request, GError **error)
+{
+    Efficiency *efficiency = &comparison->efficiency;
+    g_autofree RegionTime *regions = g_new0(RegionTime, sides.count);
+    Survey survey = {.sides = sides,
+                     .first = comparison->reason == REASON_NOT_COMPARABLE ? sides.baselines : 0,
+                     .subjects = subjects,
+                     .options = options,
+                     .request = request,
+                     .regions = regions};
+    if (!survey_subjects(&survey, efficiency->collectives, error))
+        return false;
+    bool has_target = request->region.pattern != NULL;
+    bool wants_mfu = request->step_flops > 0 && has_sound_candidates(sides);
+    if (!has_target && !wants_mfu && efficiency->collectives->len == 0)
+        return true;
+
+    efficiency->gpu = g_strdup(comparison->after.gpu ? comparison->after.gpu : "unknown");
+    efficiency->peak_tflops = NAN;
+    g_autoptr(GError) cause = NULL;
+    if ((has_target || wants_mfu) &&
+        !settle_peak(efficiency, comparison->after.gpu, request, &cause)) {
+        if (has_target)
+            return fail(error, "%s: --gate-sol: %s", comparison->after.path, cause->message);
+        comparison_warn(comparison, "no MFU: %s", cause->message);
+    }
+    if (wants_mfu)
+        fill_mfu(comparison, &survey);
+    if (has_target && !judge_sol(comparison, &survey, error))
+        return false;
+    fields_round(&comparison_layout, comparison);
+    return true;
+}
