@@ -4,6 +4,9 @@
 
 #include "diff/compare/comparison.h"
 
+#define HTML_MAX_BYTES 2000000
+
+/* Under HTML_MAX_BYTES for any comparison. The page says what it left out. */
 char *html_comparison(const Comparison *comparison);
 
 #endif

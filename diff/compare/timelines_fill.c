@@ -11,6 +11,9 @@
 
 #define ANY_KIND INT64_MIN
 
+/* The side's estimate speaks for a kind that has this share of its steps. */
+#define USUAL_KIND_SHARE 0.9
+
 /* A used step. */
 typedef struct {
     double time_ns;
@@ -63,6 +66,15 @@ static Pick median_from(const GArray *steps, guint first)
     return g_array_index(steps, Pick, (first + steps->len - 1) / 2);
 }
 
+static Pick nearest_to(const GArray *steps, double ns)
+{
+    const Pick *nearest = &g_array_index(steps, Pick, 0);
+    for (guint i = 1; i < steps->len; i++)
+        if (fabs(g_array_index(steps, Pick, i).time_ns - ns) < fabs(nearest->time_ns - ns))
+            nearest = &g_array_index(steps, Pick, i);
+    return *nearest;
+}
+
 /* Of the kinds that both sides run, the one that accounts for most of the change, or of the time.
  */
 static int64_t telling_kind(const Drawing *drawing)
@@ -99,7 +111,15 @@ static Pick pick_step(const Drawing *drawing, bool of_after, const GArray *steps
         while (first < steps->len && g_array_index(steps, Pick, first).time_ns <= mean_ns)
             first++;
     *is_long = first > 0 && first < steps->len;
-    return median_from(steps, *is_long ? first : 0);
+    if (*is_long)
+        return median_from(steps, first);
+
+    const Steps *all = &drawing->comparison->steps;
+    double typical_ms = of_after ? time->typical.delta.after_ms : time->typical.delta.before_ms;
+    bool is_usual =
+        steps->len >= USUAL_KIND_SHARE * (of_after ? all->after : all->before).times_ms->len;
+    return is_usual && typical_ms > 0 ? nearest_to(steps, NS_PER_MS * typical_ms)
+                                      : median_from(steps, 0);
 }
 
 static guint used_step(const StepTable *table, guint position)

@@ -74,13 +74,29 @@ static void mark_kernel(const Comparison *comparison, TimelineName *name, const 
     }
 }
 
-/* Idle time is named after a family of ranges, with their numbers folded. */
-static void mark_by_rows(const Comparison *comparison, TimelineName *name, const GArray *rows)
+static void mark_copy(const Comparison *comparison, TimelineName *name)
 {
+    for (guint i = 0; i < comparison->copies->len; i++) {
+        const Row *row = &g_array_index(comparison->copies, Row, i);
+        if (g_strcmp0(row->name, name->label) == 0)
+            mark(comparison, name, row->delta_ms);
+    }
+}
+
+/*
+ * Idle time is named "RANGE" or "CALL, in RANGE", with numbers folded. A slower GPU idles less
+ * behind an unchanged host, so only a change in the step's own direction is the host's doing.
+ */
+static void mark_host(const Comparison *comparison, TimelineName *name)
+{
+    const GArray *rows = comparison->idle_summary.entries;
     g_autofree char *family = fold_numbers(name->label);
+    g_autofree char *call = g_strconcat(name->label, ", in ", NULL);
     for (guint i = 0; i < rows->len; i++) {
         const Row *row = &g_array_index(rows, Row, i);
-        if (g_strcmp0(row->name, name->label) == 0 || g_strcmp0(row->name, family) == 0)
+        if (row->delta_ms * comparison->step_time.chosen.delta.delta_ms > 0 &&
+            (g_str_equal(row->name, name->label) || g_str_equal(row->name, family) ||
+             g_str_has_prefix(row->name, call)))
             mark(comparison, name, row->delta_ms);
     }
 }
@@ -96,9 +112,9 @@ static TimelineName describe(const Naming *naming, EventKind kind, char *text)
         mark_kernel(comparison, &name, comparison->top_regressions);
         mark_kernel(comparison, &name, comparison->top_improvements);
     } else if (kind == EVENT_COPY) {
-        mark_by_rows(comparison, &name, comparison->copies);
+        mark_copy(comparison, &name);
     } else if (kind != EVENT_REGION) {
-        mark_by_rows(comparison, &name, comparison->idle_summary.entries);
+        mark_host(comparison, &name);
     }
     return name;
 }

@@ -1,1 +1,66 @@
+// The comparison's page: reads the data that html_data.c wrote, and fills each section that has any.
+
+const EVENT_NUMBERS = 5;
+const MS_PER_NS = 1e-6;
+
+// A row's members are given by position.
+const recordOf = (keys) => (row) => Object.fromEntries(keys.split(" ").map((key, i) => [key, row[i]]));
+
+function readEvents(numbers, names) {
+  const events = [];
+  for (let i = 0, startNs = 0; i < numbers.length; i += EVENT_NUMBERS) {
+    const [name, sinceLastNs, lengthNs, count, queuedNs] = numbers.slice(i, i + EVENT_NUMBERS);
+    startNs += sinceLastNs;
+    events.push({
+      name: names[name] ?? { label: "unnamed", kind: "kernel" },
+      start: startNs * MS_PER_NS,
+      end: (startNs + lengthNs) * MS_PER_NS,
+      count,
+      queued: queuedNs < 0 ? null : queuedNs * MS_PER_NS,
+    });
+  }
+  return events;
+}
+
+function readSide(title, colour, side, names) {
+  const lanes = (side.lanes ?? []).map(([kind, laneTitle, depth, numbers]) => ({
+    kind, title: laneTitle, depth, isHost: kind === "ranges" || kind === "calls", events: readEvents(numbers, names),
+  })).filter((lane) => lane.events.length > 0);
+  return { ...side, ...recordOf("isLong rank time resolution leftOut")(side.drawn ?? []), title, colour, lanes };
+}
+
+function readReport(data) {
+  const readChange = recordOf("before after delta pct low high");
+  const names = (data.names ?? []).map(recordOf("label kind mark delta"));
+  return {
+    ...data,
+    names,
+    chosen: readChange(data.chosen),
+    typical: readChange(data.typical),
+    mean: readChange(data.mean),
+    sides: [readSide("Before", "var(--before)", data.before, names), readSide("After", "var(--after)", data.after, names)],
+    categories: data.categories.map(recordOf("key label before after")),
+    idle: data.idle.map(recordOf("label delta")),
+    kernels: data.kernels
+      .map(recordOf("label full region delta before after busyBefore busyAfter callsBefore callsAfter isCollective changes"))
+      .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta)),
+    regions: data.regions.map(recordOf("name depth before after own")),
+    ranks: data.ranks.map(recordOf("rank own before after waitBefore waitAfter lateBefore lateAfter")),
+  };
+}
+
+function showSection(id) {
+  const section = document.getElementById(id);
+  section.hidden = false;
+  return section;
+}
+
+const report = readReport(pageData);
+document.getElementById("redrawn").remove();
 upgradeTables(document);
+if (report.sides.some((side) => side.steps > 1)) addSteps(showSection("steps"), report);
+if (report.hasFigures && report.categories.length > 0) addWaterfall(showSection("waterfall"), report);
+const timeline = addTimeline(showSection("timeline"), report);
+if (report.kernels.length > 0) addKernels(showSection("kernels"), report, timeline);
+if (report.regions.length > 0) addRegions(showSection("regions"), report);
+if (report.ranks.length > 1) addRanks(showSection("ranks"), report);

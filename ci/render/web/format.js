@@ -36,9 +36,12 @@ function formatCount(count) {
   return count < 99.5 ? String(Number(count.toPrecision(2))) : Math.round(count).toLocaleString("en");
 }
 
-// "4 → 12", or "4" when both print alike.
+// "4 → 12" or "400 → 650 µs"; just one of them if both print alike, or the other is missing.
 function formatPair(format, before, after) {
-  return format(before) === format(after) ? format(after) : `${format(before)} → ${format(after)}`;
+  const [first, second = first] = [before, after].filter(Number.isFinite).map((value) => format(value));
+  if (first === second) return first ?? NO_FIGURE;
+  const [number, unit] = first.split(" ");
+  return `${unit === second.split(" ")[1] ? number : first} → ${second}`;
 }
 
 const formatPlural = (count, noun) => `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -1,0 +1,262 @@
+#include "ci/render/html_data.h"
+
+#include <math.h>
+
+#include "ci/render/phrases.h"
+#include "ci/render/text.h"
+#include "diff/compare/kernel_rows.h"
+#include "diff/compare/timelines_names.h"
+
+/* Of one side. Past it, runs of steps are shown by their shortest and their longest. */
+#define MAX_STEP_POINTS 20000
+
+typedef struct {
+    size_t label_bytes;
+    size_t full_name_bytes;
+    guint rows;
+} Limits;
+
+static const Limits shrinking[HTML_MAX_SHRINK + 1] = {
+    {300, 1000, 4096}, {160, 300, 4096}, {120, 120, 4096}, {80, 40, 2048}, {60, 20, 1024},
+    {40, 20, 512},     {20, 20, 256},    {10, 10, 64},     {60, 60, 64}};
+
+static void add_text(cJSON *row, const char *text, size_t max_bytes)
+{
+    g_autofree char *clipped = text ? text_clip(text, max_bytes) : NULL;
+    cJSON_AddItemToArray(row, text ? cJSON_CreateString(clipped) : cJSON_CreateNull());
+}
+
+/* Six digits are more than a page shows. */
+static void add_figure(cJSON *row, double value)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    g_ascii_formatd(digits, sizeof digits, "%.6g", value);
+    cJSON_AddItemToArray(row, isfinite(value) ? cJSON_CreateRaw(digits) : cJSON_CreateNull());
+}
+
+static void add_figures(cJSON *row, const double *values, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        add_figure(row, values[i]);
+}
+
+#define ADD_FIGURES(row, ...) \
+    add_figures(row, (double[]){__VA_ARGS__}, G_N_ELEMENTS(((double[]){__VA_ARGS__})))
+
+static cJSON *add_row(cJSON *rows)
+{
+    cJSON *row = cJSON_CreateArray();
+    cJSON_AddItemToArray(rows, row);
+    return row;
+}
+
+static void add_change(cJSON *data, const char *key, const Change *change)
+{
+    const Delta *delta = &change->delta;
+    ADD_FIGURES(cJSON_AddArrayToObject(data, key), delta->before_ms, delta->after_ms,
+                delta->delta_ms, delta->delta_pct, change->interval_pct[0],
+                change->interval_pct[1]);
+}
+
+static void add_steps(cJSON *side, const SideSteps *steps)
+{
+    const double *times = (const double *)steps->times_ms->data;
+    guint count = steps->times_ms->len;
+    guint run = count <= MAX_STEP_POINTS ? 1 : 2 * count / MAX_STEP_POINTS + 1;
+    cJSON_AddNumberToObject(side, "steps", count);
+    cJSON_AddNumberToObject(side, "captures", (double)steps->captures);
+    cJSON_AddNumberToObject(side, "run", run);
+    cJSON *points = cJSON_AddArrayToObject(side, "times");
+    for (guint first = 0; first < count; first += run) {
+        double least = times[first];
+        double most = times[first];
+        for (guint i = first; i < MIN(first + run, count); i++) {
+            least = MIN(least, times[i]);
+            most = MAX(most, times[i]);
+        }
+        add_figures(points, (double[]){least, most}, run > 1 ? 2 : 1);
+    }
+}
+
+static void add_categories(cJSON *data, const Comparison *comparison, Limits limits)
+{
+    cJSON *categories = cJSON_AddArrayToObject(data, "categories");
+    for (guint i = 0; i < MIN(comparison->category_attribution->len, CATEGORY_COUNT); i++) {
+        const CategoryRow *from = &g_array_index(comparison->category_attribution, CategoryRow, i);
+        cJSON *row = add_row(categories);
+        add_text(row, category_names[from->category], SIZE_MAX);
+        add_text(row, phrase_category(category_names[from->category]), SIZE_MAX);
+        ADD_FIGURES(row, from->delta.before_ms, from->delta.after_ms);
+    }
+    cJSON *idle = cJSON_AddArrayToObject(data, "idle");
+    const GArray *entries = comparison->idle_summary.entries;
+    for (guint i = 0; i < MIN(entries->len, limits.rows); i++) {
+        cJSON *row = add_row(idle);
+        add_text(row, phrase_name(g_array_index(entries, Row, i).name), limits.label_bytes);
+        add_figure(row, g_array_index(entries, Row, i).delta_ms);
+    }
+}
+
+static cJSON *add_kernel(cJSON *rows, const TimelineKernel *kernel, double delta_ms, Limits limits)
+{
+    cJSON *row = add_row(rows);
+    add_text(row, phrase_name(kernel->label), limits.label_bytes);
+    add_text(row, g_strcmp0(kernel->demangled, kernel->label) ? kernel->demangled : NULL,
+             limits.full_name_bytes);
+    add_text(row, kernel->region, limits.label_bytes);
+    ADD_FIGURES(row, delta_ms, kernel->before.step_ms, kernel->after.step_ms,
+                kernel->before.busy_ms, kernel->after.busy_ms, kernel->before.calls,
+                kernel->after.calls, collective_kind(phrase_name(kernel->demangled)) != NULL);
+    return row;
+}
+
+static void add_changed_kernel(cJSON *rows, const KernelRow *from, Limits limits)
+{
+    const Usage *before = &from->before.usage;
+    const Usage *after = &from->after.usage;
+    const TimelineKernel kernel = {from->label,
+                                   from->demangled,
+                                   from->region,
+                                   {before->step_ms, before->busy_ms, before->calls},
+                                   {after->step_ms, after->busy_ms, after->calls}};
+    g_autofree char *changes = kernel_row_changes(from);
+    add_text(add_kernel(rows, &kernel, from->step_delta_ms, limits), changes,
+             200 + limits.label_bytes);
+}
+
+/* The comparison's own rows know more, so they stand in for the timelines' rows of those kernels.
+ */
+static void add_kernels(cJSON *data, const Comparison *comparison, Limits limits)
+{
+    const GArray *lists[] = {comparison->top_regressions, comparison->top_improvements};
+    const GArray *all = comparison->timelines.kernels;
+    g_autoptr(GHashTable) listed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    cJSON *rows = cJSON_AddArrayToObject(data, "kernels");
+    guint count = 0;
+    for (size_t l = 0; l < G_N_ELEMENTS(lists); l++) {
+        for (guint i = 0; i < MIN(lists[l]->len, limits.rows / 2); i++, count++) {
+            const KernelRow *row = &g_array_index(lists[l], KernelRow, i);
+            add_changed_kernel(rows, row, limits);
+            g_hash_table_add(listed, naming_copy(phrase_name(row->label)));
+            if (row->replaces)
+                g_hash_table_add(listed, naming_copy(row->replaces));
+        }
+    }
+    double left_out = (double)comparison->timelines.kernels_left_out;
+    for (guint i = 0; i < all->len; i++) {
+        const TimelineKernel *kernel = &g_array_index(all, TimelineKernel, i);
+        if (g_hash_table_contains(listed, phrase_name(kernel->label)))
+            continue;
+        if (count++ < limits.rows)
+            add_kernel(rows, kernel, kernel->after.step_ms - kernel->before.step_ms, limits);
+        else
+            left_out++;
+    }
+    cJSON_AddNumberToObject(data, "kernelsLeftOut", left_out);
+}
+
+static void add_regions(cJSON *data, const Comparison *comparison, Limits limits)
+{
+    const GArray *wide = comparison->timelines.regions;
+    const GArray *regions = wide->len > 0 && wide->len <= limits.rows ? wide : comparison->regions;
+    cJSON *rows = cJSON_AddArrayToObject(data, "regions");
+    for (guint i = 0; i < MIN(regions->len, limits.rows); i++) {
+        const RegionRow *from = &g_array_index(regions, RegionRow, i);
+        cJSON *row = add_row(rows);
+        add_text(row, phrase_name(from->name), limits.label_bytes);
+        ADD_FIGURES(row, (double)from->depth, from->delta.before_ms, from->delta.after_ms,
+                    from->own_delta_ms);
+    }
+    cJSON_AddBoolToObject(data, "hasAllRegions", regions == wide && wide->len < TIMELINES_MAX_ROWS);
+}
+
+static void add_ranks(cJSON *data, const Comparison *comparison)
+{
+    cJSON *rows = cJSON_AddArrayToObject(data, "ranks");
+    for (guint i = 0; i < MIN(comparison->ranks->len, PROFILE_MAX_PROCESSES); i++) {
+        const RankRow *from = &g_array_index(comparison->ranks, RankRow, i);
+        ADD_FIGURES(add_row(rows), (double)from->rank, from->own_delta_ms, from->before.step_ms,
+                    from->after.step_ms, from->before.waiting_ms, from->after.waiting_ms,
+                    round(from->before.late_pct), round(from->after.late_pct));
+    }
+    cJSON_AddNumberToObject(data, "lateRank", (double)comparison->late_rank);
+}
+
+/* Five numbers an event. Differences are shorter to write than times. */
+static void add_lane(cJSON *lanes, const TimelineLane *lane, Limits limits)
+{
+    cJSON *row = add_row(lanes);
+    add_text(row, lane_kind_names[lane->kind], SIZE_MAX);
+    add_text(row, phrase_name(lane->title), MAX(limits.label_bytes, 40));
+    add_figure(row, (double)lane->depth);
+    cJSON *numbers = add_row(row);
+    for (guint i = 0; i < lane->events->len; i++) {
+        const TimelineEvent *event = lane_event(lane, i);
+        int64_t previous_ns = i > 0 ? lane_event(lane, i - 1)->start_ns : 0;
+        cJSON_AddItemToArray(numbers, cJSON_CreateNumber((double)event->name));
+        cJSON_AddItemToArray(numbers, cJSON_CreateNumber((double)(event->start_ns - previous_ns)));
+        cJSON_AddItemToArray(numbers,
+                             cJSON_CreateNumber((double)(event->end_ns - event->start_ns)));
+        ADD_FIGURES(numbers, (double)event->count,
+                    event->thread < 0 ? -1 : (double)(event->start_ns - event->launch_ns));
+    }
+}
+
+static void add_timeline(cJSON *json, const TimelineSide *side, Limits limits)
+{
+    if (side->absence) {
+        g_autofree char *absence = text_clip(side->absence, 200);
+        cJSON_AddStringToObject(json, "absence", absence);
+        return;
+    }
+    ADD_FIGURES(cJSON_AddArrayToObject(json, "drawn"), side->is_long, (double)side->rank,
+                (double)side->time_ns / NS_PER_MS, (double)side->resolution_ns / NS_PER_MS,
+                (double)side->left_out);
+    cJSON_AddNumberToObject(json, "index", (double)side->index);
+    cJSON_AddNumberToObject(json, "span", (double)side->span_ns / NS_PER_MS);
+    cJSON *lanes = cJSON_AddArrayToObject(json, "lanes");
+    for (guint i = 0; i < side->lanes->len; i++)
+        add_lane(lanes, timeline_lane(side, i), limits);
+}
+
+static void add_timelines(cJSON *data, const Timelines *timelines, Limits limits)
+{
+    cJSON *names = cJSON_AddArrayToObject(data, "names");
+    for (guint i = 0; i < timelines->names->len; i++) {
+        const TimelineName *name = &g_array_index(timelines->names, TimelineName, i);
+        cJSON *row = add_row(names);
+        add_text(row, phrase_name(name->label), limits.label_bytes);
+        add_text(row, event_kind_names[name->kind], SIZE_MAX);
+        add_text(row, mark_names[name->mark], SIZE_MAX);
+        add_figure(row, name->delta_ms);
+    }
+    add_timeline(cJSON_GetObjectItem(data, "before"), &timelines->before, limits);
+    add_timeline(cJSON_GetObjectItem(data, "after"), &timelines->after, limits);
+}
+
+cJSON *html_data(const Comparison *comparison, unsigned shrink)
+{
+    const StepTime *time = &comparison->step_time;
+    Limits limits = shrinking[shrink];
+    cJSON *data = cJSON_CreateObject();
+    cJSON_AddStringToObject(data, "unit",
+                            comparison->steps.definition.source == SOURCE_NONE ? "run" : "step");
+    cJSON_AddBoolToObject(data, "hasFigures", phrase_has_figures(comparison));
+    cJSON_AddBoolToObject(data, "hasGpu", comparison->after.gpus > 0);
+    cJSON_AddBoolToObject(data, "hasRanks", comparison->after.ranks > 1);
+    cJSON_AddBoolToObject(data, "isByMean", time->basis == BASIS_MEAN);
+    cJSON_AddBoolToObject(data, "wasSavedWithTimelines", comparison->timelines.label != NULL);
+    cJSON_AddNumberToObject(data, "limitPct", comparison->gate.threshold_pct);
+    add_change(data, "chosen", &time->chosen);
+    add_change(data, "typical", &time->typical);
+    add_change(data, "mean", &time->mean);
+    add_steps(cJSON_AddObjectToObject(data, "before"), &comparison->steps.before);
+    add_steps(cJSON_AddObjectToObject(data, "after"), &comparison->steps.after);
+    add_categories(data, comparison, limits);
+    add_kernels(data, comparison, limits);
+    add_regions(data, comparison, limits);
+    add_ranks(data, comparison);
+    if (comparison->timelines.label && shrink < HTML_MAX_SHRINK)
+        add_timelines(data, &comparison->timelines, limits);
+    return data;
+}

@@ -1,0 +1,154 @@
+// Every step's time on both sides, and the intervals that the verdict rests on.
+
+const STEPS_HEIGHT = 220;
+const LOG_SCALE_RATIO = 12;
+
+// Stalls many times a step's length would flatten everything else on a linear scale.
+function stepScale(values, bottom, top) {
+  const least = values.reduce((a, b) => Math.min(a, b));
+  const most = values.reduce((a, b) => Math.max(a, b));
+  if (least > 0 && most / least > LOG_SCALE_RATIO) {
+    const logs = linearScale(Math.log10(least / 1.2), Math.log10(most * 1.2), bottom, top);
+    const factors = most / least > 300 ? [1] : [1, 2, 5];
+    const ticks = Array.from({ length: 16 }, (_, i) => factors.map((factor) => factor * 10 ** (i - 6))).flat()
+      .filter((value) => value >= least / 1.2 && value <= most * 1.2)
+      .map((value) => [value, formatTime(value).replace(/\.0+ /, " ")]);
+    return { y: (value) => logs(Math.log10(value)), ticks };
+  }
+  const margin = 0.08 * (most - least || most);
+  const y = linearScale(Math.max(0, least - margin), most + margin, bottom, top);
+  return { y, ticks: timeTicks(y, 32) };
+}
+
+// Where a side has too many steps, each two points are the shortest and the longest of a run.
+function pointsOf(side) {
+  return side.times.map((time, i) => ({ side, time, step: side.run > 1 ? (i >> 1) * side.run : i, i }))
+    .filter((point) => point.time !== null);
+}
+
+function describePoint({ side, time, step, i }) {
+  const which = side.run === 1 ? `measured step ${step + 1}`
+    : `the ${i % 2 ? "longest" : "shortest"} of steps ${step + 1} to ${Math.min(step + side.run, side.steps)}`;
+  return [formatTime(time), `${side.title}, ${which} of ${formatCount(side.steps)}`];
+}
+
+function drawStepPanel(side, estimate, [left, right], y, points) {
+  const x = linearScale(-0.5, side.steps - 0.5, left, right);
+  for (const point of points) Object.assign(point, { x: x(point.step), y: y(point.time) });
+  const size = Math.max(2, Math.min(7, 60 / Math.sqrt(points.length)));
+  const drawn = side.run === 1 && side.lanes.length > 0 && points.find((point) => point.step === side.index);
+  const captures = side.captures > 1 ? ` of ${side.captures} captures` : "";
+  return [
+    svg("path", {
+      class: "dots", style: `stroke: ${side.colour}; stroke-width: ${size}; opacity: 0.7`,
+      d: points.map((point) => `M${point.x.toFixed(1)} ${point.y.toFixed(1)}h0`).join(""),
+    }),
+    estimate > 0 && svg("line", { class: "estimate", style: `stroke: ${side.colour}`, x1: left, x2: right, y1: y(estimate), y2: y(estimate) }),
+    drawn && svg("circle", { class: "ring", cx: drawn.x, cy: drawn.y, r: 6 }),
+    svg("text", { x: (left + right) / 2, y: STEPS_HEIGHT - 20, "text-anchor": "middle", class: "strong", style: `fill: ${side.colour}` },
+      estimate > 0 ? `${side.title}: ${formatTime(estimate)}` : side.title),
+    svg("text", { x: (left + right) / 2, y: STEPS_HEIGHT - 5, "text-anchor": "middle", style: "fill: var(--muted)" },
+      formatPlural(side.steps, "step") + captures),
+  ];
+}
+
+function drawSteps(report, sides, points, width) {
+  const { before, after, low, high } = report.hasFigures ? report.chosen : {};
+  const timeAt = (pct) => (before > 0 && Number.isFinite(pct) ? before * (1 + pct / 100) : null);
+  const limit = timeAt(report.limitPct);
+  const [left, top, bottom, gap] = [58, 8, STEPS_HEIGHT - 38, 18];
+  const { y, ticks } = stepScale([...points.map((point) => point.time), ...(limit ? [limit] : [])], bottom, top);
+  const clamped = (pct) => Math.max(top, Math.min(bottom, y(Math.max(timeAt(pct), 1e-9))));
+  const panelWidth = (width - left + gap) / sides.length;
+  const panels = sides.map((_, i) => [left + i * panelWidth, left + (i + 1) * panelWidth - gap]);
+  return [
+    leftAxis(y, ticks, left, width),
+    timeAt(low) !== null && svg("rect", {
+      x: panels.at(-1)[0], width: panelWidth - gap, y: clamped(high), height: Math.max(0, clamped(low) - clamped(high)),
+      style: "fill: var(--after); opacity: 0.16",
+    }),
+    limit && svg("line", { class: "limit", x1: left, x2: width, y1: y(limit), y2: y(limit) }),
+    sides.map((side, i) => drawStepPanel(side, side.title === "Before" ? before : after, panels[i], y,
+      points.filter((point) => point.side === side))),
+    limit && svg("text", { class: "halo", x: left + 2, y: y(limit) + (y(limit) < top + 14 ? 14 : -5), style: "fill: var(--bad)" },
+      `limit +${report.limitPct}%`),
+  ];
+}
+
+// The pointer picks the nearest step, and the arrow keys the next.
+function stepChart(report, sides) {
+  const points = sides.flatMap(pointsOf);
+  const cursor = svg("circle", { class: "ring", r: 4, visibility: "hidden" });
+  let current = -1;
+  const pick = (index) => {
+    current = Math.max(0, Math.min(points.length - 1, index));
+    const { x, y } = points[current];
+    const box = chart.getBoundingClientRect();
+    fillElement(cursor, { cx: x, cy: y, visibility: "visible" }, []);
+    showTooltip(box.x + x, box.y + y, describePoint(points[current]));
+  };
+  const leave = () => { cursor.setAttribute("visibility", "hidden"); hideTooltip(); };
+  const chart = svg("svg", {
+    class: "chart", width: "100%", height: STEPS_HEIGHT, tabindex: 0, role: "img",
+    "aria-label": "Each step's time. The arrow keys go through the steps.", pointerleave: leave, blur: leave,
+    pointermove: ({ clientX, clientY }) => {
+      const box = chart.getBoundingClientRect();
+      const distance = (point) => Math.hypot(box.x + point.x - clientX, box.y + point.y - clientY);
+      pick(points.reduce((best, point, i) => (distance(point) < distance(points[best]) ? i : best), 0));
+    },
+    keydown: (event) => {
+      const index = { ArrowLeft: current - 1, ArrowRight: current + 1, Home: 0, End: points.length }[event.key];
+      if (index === undefined) return;
+      event.preventDefault();
+      pick(index);
+    },
+  });
+  const draw = (width) => chart.replaceChildren(svg("g", {}, drawSteps(report, sides, points, width)), cursor);
+  return { chart, draw: points.length > 0 ? draw : () => {} };
+}
+
+function drawIntervals(report, rows, width) {
+  const [left, rowHeight] = [58, 22];
+  const ends = rows.flatMap(({ low, high }) => [low, high]);
+  const [least, most] = [Math.min(0, ...ends), Math.max(report.limitPct, ...ends)];
+  const margin = 0.06 * (most - least) || 1;
+  const x = linearScale(least - margin, most + margin, left, width - 66);
+  const bottom = rows.length * rowHeight + 2;
+  return svg("svg", { class: "chart", width, height: bottom + 20, role: "img", "aria-label": "The change, with its 99% interval" },
+    bottomAxis(x, ticksOf(x, 56).map((pct) => [pct, withSign(pct, `${Number(pct.toPrecision(6))}%`)]), 0, bottom),
+    svg("line", { x1: x(0), x2: x(0), y1: 0, y2: bottom, style: "stroke: var(--muted)" }),
+    svg("line", { class: "limit", x1: x(report.limitPct), x2: x(report.limitPct), y1: 0, y2: bottom }),
+    rows.map(({ title, pct, low, high, decides }, i) => {
+      const y = (i + 0.5) * rowHeight;
+      return svg("g", { class: decides ? "strong" : null },
+        svg("title", {}, `${formatPercentChange(low)} to ${formatPercentChange(high)}`),
+        svg("text", { x: 0, y: y + 4 }, title),
+        svg("line", { class: "dots", x1: x(low), x2: x(high), y1: y, y2: y, style: "stroke: var(--after); stroke-width: 6; opacity: 0.4" }),
+        svg("circle", { cx: x(pct), cy: y, r: 4, style: "fill: var(--after)" }),
+        svg("text", { x: width, y: y + 4, "text-anchor": "end" }, formatPercentChange(pct)));
+    }));
+}
+
+function addSteps(section, report) {
+  const sides = report.sides.filter((side) => side.steps > 0);
+  const rows = [
+    { ...report.typical, title: "typical", decides: !report.isByMean },
+    { ...report.mean, title: "mean", decides: report.isByMean },
+  ].filter(({ low, high }) => report.hasFigures && low !== null && high !== null);
+  const run = Math.max(...sides.map((side) => side.run));
+  const { chart, draw } = stepChart(report, sides);
+  const intervals = html("div");
+  fillElement(section, {}, [
+    html("p", { class: "note" },
+      run > 1 ? `Of each ${run} steps, the shortest and the longest are dots. ` : "A dot is a step. ",
+      rows.length > 0 && `The lines are the ${report.isByMean ? "means" : "typical steps"}, and the band is the 99% interval. `,
+      run === 1 && sides.some((side) => side.lanes.length > 0) && "The ringed steps are drawn below."),
+    chart,
+    rows.length > 0 && html("h3", {}, "The change, with its 99% interval"),
+    intervals,
+  ]);
+  drawToFit(intervals, (width) => {
+    draw(width);
+    if (rows.length > 0) intervals.replaceChildren(drawIntervals(report, rows, width));
+  });
+}
