@@ -1,0 +1,113 @@
+#include "baseline/trend_cause.h"
+
+#include "diff/compare/compare.h"
+
+/* Several runs a side keep one run's accidents from being named. */
+#define RUNS_A_SIDE 3
+
+/* Of the change, for a kernel or a region to be named by itself. */
+#define MIN_SHARE 0.3
+
+/*
+ * What a record's time is the time of. The kernel that begins an inferred step is left out: the
+ * very commit that slows a job may replace it.
+ */
+static char *describe_measure(const Abstract *abstract)
+{
+    const Digest *digest = &abstract->digest;
+    GString *text = g_string_new(NULL);
+    if (unit_is_marker(&digest->unit))
+        g_string_printf(text, "steps marked by %s",
+                        digest->unit.label ? digest->unit.label : digest->unit.name);
+    else
+        g_string_assign(text,
+                        unit_is_inferred(&digest->unit) ? "inferred steps" : "whole captures");
+    if (digest->measure != MEASURE_PERIOD)
+        g_string_append_printf(text, " --measure %s", measure_names[digest->measure]);
+    if (digest->region)
+        g_string_append_printf(text, " --region %s", digest->region);
+    if (abstract->narrowing)
+        g_string_append_printf(text, " %s", abstract->narrowing);
+    return g_string_free(text, FALSE);
+}
+
+/*
+ * Adds the summaries of ordinary runs, going from `first` towards `bound`. Returns what the first
+ * of them measures, or NULL if there is none; runs that measure something else are passed over.
+ */
+static char *gather(GPtrArray *abstracts, Trend *trend, const TrendRecords *from, int64_t first,
+                    int64_t bound, int direction)
+{
+    char *measure = NULL;
+    int read = 0;
+    for (int64_t i = first; (bound - i) * direction > 0 && read < RUNS_A_SIDE; i += direction) {
+        if (trend_run(trend, i)->kind != RUN_ORDINARY)
+            continue;
+        read++;
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(GPtrArray) repeats =
+            store_abstracts(from->store, record_at(from->records, (size_t)i), &cause);
+        if (!repeats) {
+            trend_warn(trend, "%s", cause->message);
+            continue;
+        }
+        g_autofree char *own = describe_measure(g_ptr_array_index(repeats, 0));
+        measure = measure ? measure : g_strdup(own);
+        if (g_str_equal(own, measure))
+            g_ptr_array_add(abstracts, g_ptr_array_steal_index(repeats, 0));
+    }
+    return measure;
+}
+
+static Comparison *compare_abstracts(const GPtrArray *abstracts, size_t baselines)
+{
+    g_autoptr(GPtrArray) digests = g_ptr_array_new_with_free_func((GDestroyNotify)digest_free);
+    for (guint i = 0; i < abstracts->len; i++) {
+        Digest *digest = abstract_digest(g_ptr_array_index(abstracts, i), "record");
+        for (guint other = 0; other < abstracts->len; other++)
+            abstract_fold(g_ptr_array_index(abstracts, other), digest);
+        g_ptr_array_add(digests, digest);
+    }
+    Sides sides = {(const Digest *const *)digests->pdata, baselines, digests->len};
+    return compare(sides, &(Policy){.threshold_pct = DEFAULT_THRESHOLD_PCT, .limit = 1});
+}
+
+static void take_cause(ChangePoint *change, Comparison *comparison)
+{
+    double delta_ms = comparison->step_time.chosen.delta.delta_ms;
+    if (!(delta_ms * change->delta_pct > 0))
+        return;
+    change->cause = g_steal_pointer(&comparison->cause);
+    GArray *kernels = delta_ms > 0 ? comparison->top_regressions : comparison->top_improvements;
+    GArray *regions = delta_ms > 0 ? comparison->nvtx_regressions : comparison->nvtx_improvements;
+    const KernelRow *kernel = (const KernelRow *)kernels->data;
+    const RegionRow *region = (const RegionRow *)regions->data;
+    if (kernels->len > 0 && kernel->step_delta_ms / delta_ms >= MIN_SHARE)
+        change->kernel = g_strdup(kernel->label);
+    if (regions->len > 0 && region->own_delta_ms / delta_ms >= MIN_SHARE)
+        change->region = g_strdup(region->name);
+}
+
+void trend_cause_find(Trend *trend, size_t index, void *context)
+{
+    ChangePoint *change = trend_change(trend, index);
+    int64_t start = index > 0 ? trend_change(trend, index - 1)->index : 0;
+    int64_t end = index + 1 < trend->change_points->len ? trend_change(trend, index + 1)->index
+                                                        : trend->runs->len;
+    g_autoptr(GPtrArray) abstracts = g_ptr_array_new_with_free_func((GDestroyNotify)abstract_free);
+    g_autofree char *before =
+        gather(abstracts, trend, context, MAX(change->earliest_index - 1, start), start - 1, -1);
+    size_t baselines = abstracts->len;
+    g_autofree char *after =
+        gather(abstracts, trend, context, MIN(change->latest_index, end - 1), end, 1);
+    if (!before || !after)
+        return;
+    if (g_str_equal(before, after)) {
+        g_autoptr(Comparison) comparison = compare_abstracts(abstracts, baselines);
+        take_cause(change, comparison);
+    } else {
+        change->status = CHANGE_REDEFINED;
+        change->cause =
+            g_strdup_printf("the records measure %s, and before that %s", after, before);
+    }
+}

@@ -1,0 +1,122 @@
+#include "baseline/trends.h"
+
+#include <string.h>
+
+#include "baseline/choice.h"
+#include "baseline/trend_cause.h"
+#include "diff/order.h"
+
+#define SECONDS_A_DAY 86400
+#define KEY_DIGITS 7
+
+/* ISO 8601 in UTC sorts as text. */
+static int by_time(gconstpointer left, gconstpointer right)
+{
+    return strcmp((*(Record *const *)left)->tagged_at, (*(Record *const *)right)->tagged_at);
+}
+
+/* An array of arrays that borrow the records, which come newest first and leave oldest first. */
+static GPtrArray *split_by_hardware(const GPtrArray *records)
+{
+    g_autoptr(GPtrArray) timed = g_ptr_array_new();
+    for (guint i = records->len; i-- > 0;)
+        if (record_at(records, i)->step_ms > 0)
+            g_ptr_array_add(timed, record_at(records, i));
+    g_ptr_array_sort(timed, by_time);
+
+    GPtrArray *kinds = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    for (guint i = timed->len - MIN(timed->len, TREND_MAX_RUNS); i < timed->len; i++) {
+        Record *record = record_at(timed, i);
+        guint kind = 0;
+        while (kind < kinds->len && hardware_match(&record_at(kinds->pdata[kind], 0)->hardware,
+                                                   &record->hardware) != HARDWARE_MATCHES)
+            kind++;
+        GPtrArray *same =
+            kind < kinds->len ? g_ptr_array_steal_index(kinds, kind) : g_ptr_array_new();
+        g_ptr_array_add(same, record);
+        g_ptr_array_insert(kinds, 0, same);
+    }
+    return kinds;
+}
+
+typedef struct {
+    Record *record;
+    const Ancestor *ancestor;
+} Placed;
+
+/* Ancestors are listed after their descendants. */
+static int oldest_commit_first(gconstpointer left, gconstpointer right)
+{
+    return ORDER(((const Placed *)right)->ancestor, ((const Placed *)left)->ancestor);
+}
+
+/* A record's commit may be abbreviated. */
+static const Ancestor *find_ancestor(GHashTable *by_key, const char *commit)
+{
+    g_autofree char *key = g_strndup(commit ? commit : "", KEY_DIGITS);
+    const Ancestor *ancestor = g_hash_table_lookup(by_key, key);
+    return commit && ancestor && g_str_has_prefix(ancestor->commit, commit) ? ancestor : NULL;
+}
+
+/* Records of known commits change places among themselves. The others stay where they are. */
+static void sort_by_commit(GPtrArray *records, const GArray *ancestors)
+{
+    g_autoptr(GHashTable) by_key = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < ancestors->len; i++) {
+        Ancestor *ancestor = &g_array_index(ancestors, Ancestor, i);
+        g_hash_table_insert(by_key, g_strndup(ancestor->commit, KEY_DIGITS), ancestor);
+    }
+    g_autoptr(GArray) known = g_array_new(FALSE, FALSE, sizeof(Placed));
+    for (guint i = 0; i < records->len; i++) {
+        Placed placed = {record_at(records, i),
+                         find_ancestor(by_key, record_at(records, i)->commit)};
+        if (placed.ancestor) {
+            g_array_append_val(known, placed);
+            records->pdata[i] = NULL;
+        }
+    }
+    g_array_sort(known, oldest_commit_first);
+    for (guint i = 0, next = 0; i < records->len; i++)
+        if (!records->pdata[i])
+            records->pdata[i] = g_array_index(known, Placed, next++).record;
+}
+
+static Trend *trend_of(Store *store, const GPtrArray *records, const TrendOptions *options)
+{
+    Trend *trend = trend_new(record_at(records, 0)->name);
+    trend->hardware = hardware_describe(&record_at(records, 0)->hardware);
+    trend->unit = g_strdup("ms");
+    for (guint i = 0; i < records->len; i++) {
+        const Record *record = record_at(records, i);
+        TrendRun *run = trend_add_run(trend, record->commit, record->step_ms);
+        run->time = g_strdup(record->tagged_at);
+        run->pinned = record->pinned;
+    }
+    trend_judge(trend, options, trend_cause_find, &(TrendRecords){store, records});
+    return trend;
+}
+
+bool trends_add_baseline(GPtrArray *trends, Store *store, const char *name, const GArray *ancestors,
+                         const TrendOptions *options, GError **error)
+{
+    g_autoptr(GPtrArray) records = store_records(store, name, error);
+    if (!records)
+        return false;
+    g_autoptr(GPtrArray) kinds = split_by_hardware(records);
+    if (kinds->len == 0)
+        return fail(error, "there is no baseline named '%s'. `stepgate baseline list` lists them",
+                    name);
+    int64_t newest_s = 0;
+    for (guint k = 0; k < kinds->len; k++) {
+        GPtrArray *same = g_ptr_array_index(kinds, k);
+        int64_t last_s = record_time(record_at(same, same->len - 1));
+        newest_s = MAX(newest_s, last_s);
+        if (ancestors)
+            sort_by_commit(same, ancestors);
+        Trend *trend = trend_of(store, same, options);
+        if ((newest_s - last_s) / SECONDS_A_DAY >= RETIRED_AFTER_DAYS)
+            trend->status = TREND_RETIRED;
+        g_ptr_array_add(trends, trend);
+    }
+    return true;
+}

@@ -1,0 +1,163 @@
+#include "diff/trend/table.h"
+
+#include <string.h>
+
+#include "diff/read/csv.h"
+
+#define MAX_COMMIT_BYTES 1024
+
+typedef struct {
+    Trend *trend;
+    const CsvRow *header;
+    size_t commit;
+    size_t value;
+    char decimal_mark;
+    size_t gaps; /* rows with no value */
+    size_t first_gap_line;
+} Reading;
+
+static size_t commit_column(const CsvRow *row)
+{
+    static const char *const names[] = {"commit", "sha", "revision", "commit_id", "commit_sha"};
+    size_t column = CSV_NO_COLUMN;
+    for (size_t i = 0; i < G_N_ELEMENTS(names) && column == CSV_NO_COLUMN; i++)
+        column = csv_column(row, names[i]);
+    return column;
+}
+
+static size_t filled_cells(const CsvRow *row)
+{
+    size_t count = 0;
+    for (size_t column = 0; column < row->count; column++)
+        count += *row->cells[column] != '\0';
+    return count;
+}
+
+static bool is_header(const CsvRow *row)
+{
+    return commit_column(row) != CSV_NO_COLUMN && filled_cells(row) >= 2;
+}
+
+static bool find_columns(Reading *reading, const char *wanted, GError **error)
+{
+    const CsvRow *header = reading->header;
+    if (!header)
+        return fail(error, "it has no header with a `commit` column. Begin the table with the line "
+                           "`commit,value`; for a baseline's history, give baseline:NAME");
+    reading->commit = commit_column(header);
+    reading->value = csv_column(header, wanted ? wanted : "value");
+    g_autoptr(GString) others = g_string_new(NULL);
+    for (size_t column = 0; column < header->count; column++) {
+        if (column == reading->commit || !*header->cells[column])
+            continue;
+        if (!wanted && filled_cells(header) == 2)
+            reading->value = column;
+        g_string_append_printf(others, "%s%s", others->len ? ", " : "", header->cells[column]);
+    }
+    return reading->value != CSV_NO_COLUMN ||
+           fail(error, "it has no column '%.80s'. Choose one with --column: %.400s",
+                wanted ? wanted : "value", others->str);
+}
+
+static bool is_gap(const char *text)
+{
+    static const char *const gaps[] = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", NULL};
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return g_strv_contains(gaps, lower);
+}
+
+/* Files that were joined repeat their header. */
+static bool is_remark(const Reading *reading, const CsvRow *row)
+{
+    return commit_column(row) == reading->commit ||
+           (*row->cells[0] == '#' && filled_cells(row) == 1);
+}
+
+static bool has_extra_cells(const Reading *reading, const CsvRow *row)
+{
+    for (size_t column = reading->header->count; column < row->count; column++)
+        if (*row->cells[column])
+            return true;
+    return false;
+}
+
+static bool take_row(const CsvRow *row, void *data, GError **error)
+{
+    Reading *reading = data;
+    const char *commit = csv_cell(row, reading->commit);
+    const char *text = csv_cell(row, reading->value);
+    if (is_remark(reading, row))
+        return true;
+    if (is_gap(text)) {
+        reading->first_gap_line = reading->gaps++ ? reading->first_gap_line : row->line;
+        return true;
+    }
+    double value = 0;
+    if (has_extra_cells(reading, row))
+        return fail(error, "it has more cells than the header. Put quotes around a value that "
+                           "holds the separator");
+    if (!csv_number(text, reading->decimal_mark, &value, error))
+        return false;
+    if (value <= 0)
+        return fail(error,
+                    "%s is not above 0, so it has no change in percent. Leave a failed "
+                    "run's value empty",
+                    text);
+    if (strlen(commit) > MAX_COMMIT_BYTES)
+        return fail(error, "the commit is longer than %d bytes. Give its id", MAX_COMMIT_BYTES);
+    if (reading->trend->runs->len == TREND_MAX_RUNS)
+        return fail(error, "there are more than %d runs. Keep the newest", TREND_MAX_RUNS);
+    trend_add_run(reading->trend, *commit ? commit : NULL, value);
+    return true;
+}
+
+/* Forgets the mark at the first number that has none. */
+static bool look_for_plain_number(const CsvRow *row, void *data, GError **error G_GNUC_UNUSED)
+{
+    Reading *reading = data;
+    const char *text = csv_cell(row, reading->value);
+    if (g_ascii_isdigit(*text) && !strpbrk(text, ".,"))
+        reading->decimal_mark = 0;
+    return reading->decimal_mark != 0;
+}
+
+/*
+ * Where no number shows the mark, commas between the cells speak for a point. Else, if all numbers
+ * are like 1,234, either reading gives the same percentages; but beside a plain 987 it does not.
+ */
+static void find_decimal_mark(Reading *reading, const CsvFile *file)
+{
+    reading->decimal_mark = csv_decimal_mark(file, reading->value, reading->value);
+    if (reading->decimal_mark)
+        return;
+    reading->decimal_mark = '.';
+    if (csv_separator(file) != ',')
+        csv_each_row(file, look_for_plain_number, reading, NULL);
+}
+
+static bool read_runs(Trend *trend, const char *path, const char *column, GError **error)
+{
+    g_autoptr(CsvFile) file = csv_open(path, is_header, error);
+    if (!file)
+        return false;
+    Reading reading = {.trend = trend, .header = csv_header(file)};
+    if (!find_columns(&reading, column, error))
+        return false;
+    find_decimal_mark(&reading, file);
+    if (!csv_each_row(file, take_row, &reading, error))
+        return false;
+    if (reading.gaps > 0)
+        trend_warn(trend, "rows with no value are no runs: %zu, the first on line %zu",
+                   reading.gaps, reading.first_gap_line);
+    return trend->runs->len > 0 ||
+           fail(error, "it has no row with a value. Add one for each run, the oldest first");
+}
+
+Trend *trend_table_read(const char *path, const char *column, GError **error)
+{
+    g_autoptr(Trend) trend = trend_new(path);
+    if (read_runs(trend, path, column, error))
+        return g_steal_pointer(&trend);
+    g_prefix_error(error, "%s: ", path);
+    return NULL;
+}

@@ -1,0 +1,101 @@
+/* A Trend is one series of runs and what became of it. Its members are its JSON keys. */
+#ifndef DIFF_TREND_TREND_H
+#define DIFF_TREND_TREND_H
+
+#include "diff/fields.h"
+#include "diff/stats/change_points.h"
+
+#define TREND_MAX_RUNS 100000
+
+typedef struct {
+    char *commit; /* this and the time may be NULL */
+    char *time;
+    double value;
+    double level; /* what it would have been without noise */
+    RunKind kind;
+    bool pinned;
+} TrendRun;
+
+typedef enum {
+    CHANGE_IMPROVEMENT,
+    CHANGE_STANDS, /* this and the next two are regressions */
+    CHANGE_RECOVERED,
+    CHANGE_ACCEPTED,  /* by a pinned record at or after it */
+    CHANGE_REDEFINED, /* the runs after it measure something else */
+} ChangeStatus;
+
+typedef struct {
+    int64_t index; /* of the first run at the new level */
+    char *commit;
+    char *previous_commit;
+    double delta_pct;
+    double before;
+    double after;
+    int64_t earliest_index; /* where noise blurs the change, it is at a run from this to the next */
+    int64_t latest_index;
+    ChangeStatus status;
+    char *cause;  /* these three may be NULL */
+    char *kernel; /* that accounts for most of it */
+    char *region;
+} ChangePoint;
+
+/* A level that the present one is held against, less any redefinition since. */
+typedef struct {
+    int64_t index;
+    char *commit;
+    double level;
+    bool pinned;
+} Landmark;
+
+typedef enum {
+    TREND_HOLDS,
+    TREND_REGRESSED,
+    TREND_TOO_SHORT,
+    TREND_RETIRED, /* its hardware is no longer in use, so nothing could mend it */
+} TrendStatus;
+
+typedef struct {
+    char *name;
+    char *hardware; /* this and the unit are NULL for a table */
+    char *unit;
+    bool higher_is_better;
+    TrendStatus status;
+    double threshold_pct;
+    double level;           /* now */
+    Landmark reference;     /* the newest pinned record, else the window's start */
+    double drift_pct;       /* from that to now */
+    Landmark best;          /* the best lasting level since the reference */
+    double worse_pct;       /* than that; never negative */
+    double noise_pct;       /* the standard deviation of a run; NAN with too few runs */
+    double other_level_pct; /* from the usual level; NAN unless runs land at two */
+    GArray *change_points;  /* ChangePoint, the oldest first */
+    GPtrArray *warnings;
+    int64_t window_start;
+    GArray *runs; /* TrendRun, the oldest first; at least one, and all above 0 */
+} Trend;
+
+extern const Layout trend_layout;
+extern const Layout change_point_layout;
+
+Trend *trend_new(const char *name);
+void trend_free(Trend *trend);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trend, trend_free)
+
+/* An array of Trend pointers that frees them. */
+GPtrArray *trends_new(void);
+size_t trends_count(const GPtrArray *trends, TrendStatus status);
+
+TrendRun *trend_add_run(Trend *trend, const char *commit, double value);
+void trend_warn(Trend *trend, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline TrendRun *trend_run(const Trend *trend, int64_t index)
+{
+    return &g_array_index(trend->runs, TrendRun, index);
+}
+
+static inline ChangePoint *trend_change(const Trend *trend, size_t index)
+{
+    return &g_array_index(trend->change_points, ChangePoint, index);
+}
+
+#endif
