@@ -72,7 +72,7 @@ typedef struct {
 typedef struct {
     char *absence;   /* why there is no step to draw, as "it is a pruned record"; else NULL */
     int64_t index;   /* of the step, in the side's `times_ms` */
-    bool is_long;    /* the mean decided, so it is typical of the steps above the mean */
+    bool is_long;    /* stalls decided, so it is typical of the steps above the mean */
     int64_t rank;    /* the one that set the candidate's pace */
     int64_t time_ns; /* as measured */
     int64_t span_ns; /* from its start to its end: with --region, what lies between ranges too */

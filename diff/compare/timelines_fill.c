@@ -107,7 +107,10 @@ static Pick pick_step(const Drawing *drawing, bool of_after, const GArray *steps
     const Delta *mean = &time->mean.delta;
     double mean_ns = NS_PER_MS * (of_after ? mean->after_ms : mean->before_ms);
     guint first = 0;
-    if (time->basis == BASIS_MEAN && of_after == (mean->delta_ms > 0))
+    bool is_by_stalls =
+        time->basis == BASIS_MEAN && fabs(mean->delta_pct - time->typical.delta.delta_pct) >
+                                         drawing->comparison->gate.threshold_pct / 2;
+    if (is_by_stalls && of_after == (mean->delta_ms > 0))
         while (first < steps->len && g_array_index(steps, Pick, first).time_ns <= mean_ns)
             first++;
     *is_long = first > 0 && first < steps->len;

@@ -29,10 +29,14 @@ function waterfallParts(report) {
   return Math.abs(rest) >= Math.max(floor / 40, 1e-6) ? [...parts, { label: "everything else", delta: rest }] : parts;
 }
 
+// Long names tend to differ at their ends.
+function shortened(name) {
+  const letters = [...name];
+  return letters.length <= 31 ? name : [...letters.slice(0, 14), "…", ...letters.slice(-16)].join("");
+}
+
 function barRow(className, label, track, figure) {
-  const text = html("span", { class: "label" }, label);
-  text.title = text.textContent;
-  return html("div", { class: className }, text, track, figure);
+  return html("div", { class: className }, html("span", { class: "label" }, label), track, figure);
 }
 
 function waterfallBars(report) {
@@ -42,7 +46,8 @@ function waterfallBars(report) {
   const levels = [before, after, ...parts.map((part) => part.to)];
   const most = Math.max(...levels);
   // The axis is cut so that the parts show, but a change of 0.1% must not look like one of 10%.
-  const least = Math.max(0, most - 1.5 * Math.max(most - Math.min(...levels), 0.05 * before));
+  const shown = 1.5 * Math.max(most - Math.min(...levels), 0.05 * before);
+  const least = shown < 0.7 * most ? most - shown : 0;
   const x = linearScale(least, most, 0, 100);
   const track = (from, to, colour, className, isJoined) => html("span", { class: "track" },
     html("i", {
@@ -57,7 +62,7 @@ function waterfallBars(report) {
       least > 0 && ` The axis starts at ${formatTime(least)}.`),
     html("div", { class: "bars waterfall" },
       total(report.sides[0], before, true),
-      parts.map(({ label, name, delta, from, to }) => barRow("part", [label, name && html("code", {}, name)],
+      parts.map(({ label, name, delta, from, to }) => barRow("part", [label, name && html("code", { title: name }, shortened(name))],
         track(from, to, delta > 0 ? "var(--slower)" : "var(--faster)", "", true),
         html("span", { class: `figure ${toneOf(delta)}` }, formatTimeChange(delta)))),
       total(report.sides[1], after, false)),

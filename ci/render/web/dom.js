@@ -28,14 +28,16 @@ function legend(entries) {
 
 // Calls draw(width) now, and whenever the element's width or the colour scheme changes.
 function drawToFit(element, draw) {
+  const leastWidth = 200;
   let width = element.clientWidth;
+  const redraw = () => draw(Math.max(width, leastWidth));
   new ResizeObserver(() => {
     if (element.clientWidth === width) return;
     width = element.clientWidth;
-    requestAnimationFrame(() => draw(width));
+    requestAnimationFrame(redraw);
   }).observe(element);
-  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw(width));
-  draw(width);
+  matchMedia("(prefers-color-scheme: dark)").addEventListener("change", redraw);
+  redraw();
 }
 
 const tooltip = document.body.appendChild(html("div", { class: "tooltip", role: "status", hidden: "" }));

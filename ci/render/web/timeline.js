@@ -9,8 +9,13 @@ const REVEALED_WIDTHS = 6; // how many times an event's length the view spans, o
 
 const lengthOf = (event) => event.end - event.start;
 
-// A kernel and the one that replaced it bear the same mark and change.
-const isSameName = (a, b) => a === b || (Boolean(a.mark) && a.kind === b.kind && a.delta === b.delta);
+// What makes two names one thing. A kernel and its replacement bear the same change, and ranges
+// such as "step 7" and "step 8" differ only by a number.
+function kinOf(name) {
+  const isRange = name.kind === "range" || name.kind === "region";
+  name.kin ??= `${name.kind} ${name.mark ? name.delta : isRange ? name.label.replace(/\d+/g, "") : name.label}`;
+  return name.kin;
+}
 
 function spotsOf(side, isWanted) {
   return side.lanes.flatMap((lane) => lane.events.filter((event) => isWanted(event.name)).map((event) => ({ side, lane, event })))
@@ -31,9 +36,10 @@ function describeEvent({ name, count, queued, start, end }, unit) {
 }
 
 class Timeline {
-  constructor(sides, unit) {
+  constructor(sides, { unit, hasFigures }) {
     this.sides = sides;
     this.unit = unit;
+    this.hasFigures = hasFigures;
     this.span = Math.max(MIN_VIEW_MS, ...sides.map((side) => side.span));
     this.hostDepth = OUTER_HOST_DEPTH;
     this.status = html("p", { class: "selection", role: "status" });
@@ -90,7 +96,7 @@ class Timeline {
   // The same call on the other side: the third there, if this is the third here.
   twinOf({ side, event }) {
     const other = this.sides.find((candidate) => candidate !== side);
-    const isKin = (name) => isSameName(name, event.name);
+    const isKin = (name) => kinOf(name) === kinOf(event.name);
     return other && spotsOf(other, isKin)[spotsOf(side, isKin).findIndex((spot) => spot.event === event)];
   }
 
@@ -101,8 +107,8 @@ class Timeline {
       .map((one, i) => `${this.sides[i].title.toLowerCase()} ${one ? formatTime(lengthOf(one.event)) : "none"}`);
     const [label, , merged, change] = spot ? describeEvent(spot.event, this.unit) : [];
     this.status.replaceChildren(html("span", {}, spot
-      ? [html("code", {}, label), ` this time: ${lengths.join(", ")}`, merged && `; ${merged}`, change && ["; ", change]]
-      : html("span", { class: "note" }, "Select an event to see it on both sides.")));
+      ? [html("code", {}, label), ` here: ${lengths.join(", ")}`, merged && `; ${merged}`, change && ["; ", change]]
+      : html("span", { class: "note" }, "Select an event to compare it.")));
     this.paint();
   }
 
@@ -276,10 +282,9 @@ function timelineKeys() {
 // A long kernel that changed by little is only underlined, or it would outshine the cause.
 function weighMarks(sides) {
   const times = new Map();
-  for (const { event } of sides.flatMap((side) => spotsOf(side, (name) => name.mark))) {
-    times.set(event.name, (times.get(event.name) ?? 0) + lengthOf(event) / sides.length);
-  }
-  for (const [name, time] of times) name.isFilled = Math.abs(name.delta) >= FILLED_SHARE * time;
+  const spots = sides.flatMap((side) => spotsOf(side, (name) => name.mark));
+  for (const { event } of spots) times.set(kinOf(event.name), (times.get(kinOf(event.name)) ?? 0) + lengthOf(event) / sides.length);
+  for (const { event: { name } } of spots) name.isFilled = Math.abs(name.delta) >= FILLED_SHARE * times.get(kinOf(name));
 }
 
 // Returns null when there is nothing to draw.
@@ -294,7 +299,7 @@ function addTimeline(section, report) {
 
   for (const side of sides) side.caption = captionOf(side, report);
   weighMarks(sides);
-  const timeline = new Timeline(sides, report.unit);
+  const timeline = new Timeline(sides, report);
   section.append(timelineToolbar(timeline, report.names.some((name) => name.mark)), timeline.canvas,
     timelineLegend(report.names), timeline.status, timelineKeys());
   drawToFit(timeline.canvas, (width) => { timeline.width = width; timeline.paint(); });

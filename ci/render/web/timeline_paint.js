@@ -52,8 +52,8 @@ function paintText(pen, text, x, y, room, colour) {
       shown = shown.slice(0, Math.min(shown.length - 1, Math.floor((shown.length * room) / width)));
       width = pen.context.measureText(`${shown}…`).width;
     } while (width > room && shown);
-    if (shown.length < 2) return;
-    shown = shown.length > 2 ? `${shown}…` : shown;
+    if (shown.length < 3) return;
+    shown += "…";
   }
   pen.context.fillStyle = pen.colour(colour);
   pen.context.fillText(shown, x, y);
@@ -91,7 +91,7 @@ function paintEvent(pen, lane, event, x) {
   }
   if (width >= MIN_LABEL_WIDTH) {
     const text = (MARK_SIGNS[name.mark] ?? "") + name.label + (event.count > 1 ? ` and ${event.count - 1} more` : "");
-    paintText(pen, text, left + 4, lane.top + lane.height / 2 + 4, width - 8, name.isFilled || isFound ? "on-mark" : "ink");
+    paintText(pen, text, left + 3, lane.top + lane.height / 2 + 4, width - 5, name.isFilled || isFound ? "on-mark" : "ink");
   }
   context.globalAlpha = 1;
 }
@@ -118,7 +118,7 @@ function paintEnd(pen, side, other, x) {
   context.globalAlpha = 0.09;
   context.fillRect(left, top + RULER_HEIGHT, width, side.bottom - top - RULER_HEIGHT);
   context.globalAlpha = 1;
-  const text = `${formatTime(other.span - side.span)} ${tone}`;
+  const text = `After: ${formatTimeChange((tone === "slower" ? 1 : -1) * (other.span - side.span))}`;
   const margin = (width - context.measureText(text).width) / 2;
   if (margin > 2) paintText(pen, text, left + margin, (top + RULER_HEIGHT + side.bottom) / 2 + 4, width, tone === "slower" ? "bad" : "good");
 }
@@ -152,7 +152,7 @@ function paintTitles(pen, side, width) {
   }
 }
 
-function paintTimeline(canvas, { sides, view, width, height, selected, isWanted }) {
+function paintTimeline(canvas, { sides, view, width, height, selected, isWanted, hasFigures }) {
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
   canvas.style.height = `${height}px`;
@@ -172,7 +172,7 @@ function paintTimeline(canvas, { sides, view, width, height, selected, isWanted 
     for (const lane of side.shown) {
       for (const event of lane.events) if (event.end >= x.low && event.start <= x.high) paintEvent(pen, lane, event, x);
     }
-    paintEnd(pen, side, sides.find((other) => other !== side), x);
+    paintEnd(pen, side, hasFigures && sides.find((other) => other !== side), x);
     for (const spot of selected) if (spot.side === side) paintSelection(pen, spot, x);
     context.restore();
   }
