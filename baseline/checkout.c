@@ -66,6 +66,17 @@ const char *checkout_root(const Checkout *checkout)
     return checkout ? git_repository_workdir(checkout->repository) : NULL;
 }
 
+GPtrArray *checkout_files(const Checkout *checkout)
+{
+    GPtrArray *paths = g_ptr_array_new_with_free_func(g_free);
+    git_index *index = NULL;
+    if (checkout_root(checkout) && git_repository_index(&index, checkout->repository) == 0)
+        for (size_t i = 0; i < git_index_entrycount(index); i++)
+            g_ptr_array_add(paths, g_strdup(git_index_get_byindex(index, i)->path));
+    git_index_free(index);
+    return paths;
+}
+
 char *checkout_remote(const Checkout *checkout)
 {
     g_autoptr(git_remote) origin = NULL;

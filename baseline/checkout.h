@@ -25,6 +25,9 @@ char *checkout_user(const Checkout *checkout);
 const char *checkout_root(const Checkout *checkout);
 char *checkout_remote(const Checkout *checkout);
 
+/* The paths of its tracked files, from its root. */
+GPtrArray *checkout_files(const Checkout *checkout);
+
 /* The ids of a commit's parents, in order. NULL if the checkout lacks the commit. */
 GPtrArray *checkout_parents(const Checkout *checkout, const char *commit);
 

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "ci/annotations.h"
 #include "ci/environment.h"
 #include "ci/render/text.h"
 #include "ci/runner.h"
@@ -210,6 +211,17 @@ static void warn_of_distance(Comparison *comparison)
             "baseline counts too. If its job is still running, run this one again after it");
 }
 
+/* Runners read both streams, and standard output may be a JSON report. */
+static void annotate(const Check *check, const Comparison *comparison)
+{
+    if (!annotations_are_due(comparison))
+        return;
+    g_autoptr(GPtrArray) files = checkout_files(check->checkout);
+    g_autofree char *commands =
+        annotations_render(comparison, checkout_root(check->checkout), files);
+    fputs(commands, stderr);
+}
+
 static ExitStatus publish(Check *check, Comparison *comparison, bool may_post, GError **error)
 {
     describe(check, comparison);
@@ -218,6 +230,7 @@ static ExitStatus publish(Check *check, Comparison *comparison, bool may_post, G
     ExitStatus status = comparing_report(&check->comparing, comparison, error);
     if (status != EXIT_ERROR && !runner_publish(&only, 1, json_path, error))
         return EXIT_ERROR;
+    annotate(check, comparison);
     /* A branch's run would overwrite the status of its pull request's, which knows of the label. */
     if (status != EXIT_ERROR && may_post && !check->no_comment &&
         check->job->trigger != TRIGGER_BRANCH)

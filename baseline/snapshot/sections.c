@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "baseline/snapshot/columns.h"
+#include "baseline/snapshot/origins.h"
 #include "baseline/snapshot/snapshot.h"
 #include "baseline/snapshot/soundness.h"
 
@@ -108,6 +109,8 @@ GBytes *sections_write(const Profile *profile)
         write_process(body, profile_process(profile, i));
         add_section(out, "PROC", body);
     }
+    if (origins_section_write(body, profile))
+        add_section(out, ORIGINS_TAG, body);
     return g_string_free_to_bytes(out);
 }
 
@@ -195,6 +198,8 @@ static bool read_sections(Cursor *cursor, Profile *profile, GError **error)
         Cursor body = cursor_take(cursor, number_read(cursor));
         if (cursor->is_broken)
             return snapshot_damaged(error, "a section runs past its end");
+        if (memcmp(tag, ORIGINS_TAG, TAG_BYTES) == 0 && !origins_section_read(&body, profile))
+            return snapshot_damaged(error, "section " ORIGINS_TAG " is malformed");
         if (g_ascii_islower(tag[0]))
             continue;
         if (memcmp(tag, readers[next].tag, TAG_BYTES) != 0)

@@ -2,7 +2,9 @@
 
 #include <inttypes.h>
 
+#include "diff/read/kineto.h"
 #include "diff/steps/facts.h"
+#include "diff/steps/fitness.h"
 
 #define MAX_CRASHED_STEPS 2
 
@@ -15,8 +17,9 @@ static char *hardware_obstacle(const CaptureFacts *a, const CaptureFacts *b)
         return g_strdup_printf("%s ran on %s, but %s on %s. Capture both on one GPU model", a->path,
                                a->gpu, b->path, b->gpu);
     if ((a->gpus == 0) != (b->gpus == 0))
-        return g_strdup_printf("%s has no GPU work, but %s has. Capture both with `-t cuda,nvtx`",
-                               (a->gpus ? b : a)->path, (a->gpus ? a : b)->path);
+        return g_strdup_printf("%s has no GPU work, but %s has. Capture both with %s",
+                               (a->gpus ? b : a)->path, (a->gpus ? a : b)->path,
+                               tracing_options((a->gpus ? b : a)->product_version));
     if (a->ranks != b->ranks || a->gpus != b->gpus)
         return g_strdup_printf("a rank or GPU is missing: %s has %" PRId64 " ranks on %" PRId64
                                " GPUs, but %s has %" PRId64 " on %" PRId64
@@ -130,6 +133,25 @@ static void warn_if_different(Comparison *comparison, const char *what, const ch
         comparison_warn(comparison, "the %s differs: %s before, %s after", what, before, after);
 }
 
+/* Two versions of nsys cost a job the same. PyTorch's options can double a step. */
+static const char *profiler_of(const CaptureFacts *capture)
+{
+    return kineto_is_product(capture->product_version) ? capture->product_version
+                                                       : "Nsight Systems";
+}
+
+static bool warn_of_profilers(Comparison *comparison)
+{
+    const char *before = profiler_of(&comparison->before);
+    const char *after = profiler_of(&comparison->after);
+    if (!g_str_equal(before, after))
+        comparison_warn(comparison,
+                        "the profiler differs: %s before, %s after. Its cost counts as step time, "
+                        "so profile both sides alike",
+                        before, after);
+    return !g_str_equal(before, after);
+}
+
 static double confidence(Comparison *comparison)
 {
     static const double by_source[] = {
@@ -140,7 +162,8 @@ static double confidence(Comparison *comparison)
         comparison_warn(comparison,
                         "a capture does not name its GPU, so the hardware is taken to be "
                         "the same");
-    return by_source[comparison->steps.definition.source] - (is_gpu_unknown ? 0.1 : 0);
+    return by_source[comparison->steps.definition.source] - (is_gpu_unknown ? 0.1 : 0) -
+           (warn_of_profilers(comparison) ? 0.3 : 0);
 }
 
 const Digest *comparability_stale_candidate(Sides sides)

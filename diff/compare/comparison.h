@@ -8,6 +8,7 @@
 
 #include "diff/compare/conditions.h"
 #include "diff/compare/efficiency.h"
+#include "diff/compare/origins.h"
 #include "diff/compare/timelines.h"
 #include "diff/steps/digest.h"
 
@@ -173,6 +174,7 @@ typedef struct {
     Classification classification;
     char *replaces; /* the label of the removed kernel whose figures are under `before` */
     char *region;
+    SourceLine source; /* of a slower kernel: the line from which its time grew most */
     double step_delta_ms;
     KernelSide before;
     KernelSide after;

@@ -74,6 +74,10 @@ static void add_row(Comparison *comparison, const Context *context, const Pair *
     row.label = g_strdup(label_of(context, pair->name));
     row.replaces = g_str_equal(old_name, pair->name) ? NULL : g_strdup(label_of(context, old_name));
     row.region = g_strdup(pair->region);
+    if (row.step_delta_ms > 0)
+        origins_choose(context->sides.digests[0]->origins, old_name,
+                       context->sides.digests[context->sides.baselines]->origins, pair->name,
+                       &row.source);
     row.before = side_of(pair->before, old);
     row.after = side_of(pair->after, new);
     row.delta_ns = row.after_total_ns - row.before_total_ns;
@@ -217,6 +221,13 @@ static void append_calls(GString *text, Quantity calls)
                            g_str_equal(calls.text, "1") ? "" : "s");
 }
 
+static char *end_with_source(GString *text, const SourceLine *source)
+{
+    if (source->file)
+        g_string_append_printf(text, ", from %s:%" PRId64, source->file, source->line);
+    return g_string_free(text, FALSE);
+}
+
 char *kernel_row_changes(const KernelRow *row)
 {
     const Usage *before = &row->before.usage;
@@ -227,7 +238,7 @@ char *kernel_row_changes(const KernelRow *row)
         g_string_printf(text, "%s: %s", only == after ? "new" : "removed",
                         quantity_time(call_ms(only)).text);
         append_calls(text, quantity_count(only->calls));
-        return g_string_free(text, FALSE);
+        return end_with_source(text, &row->source);
     }
     if (row->replaces)
         g_string_printf(text, "replaces %s: ", row->replaces);
@@ -241,5 +252,5 @@ char *kernel_row_changes(const KernelRow *row)
         g_string_append_printf(
             text, ", hidden behind other work %s",
             quantity_times(MAX(hidden_before_ms, 0), MAX(hidden_after_ms, 0)).text);
-    return g_string_free(text, FALSE);
+    return end_with_source(text, &row->source);
 }

@@ -109,6 +109,8 @@ static Profile *read_folder(const char *folder, const ReadOptions *options, GErr
     g_autoptr(GPtrArray) paths = list_rank_files(folder, error);
     if (!paths)
         return NULL;
+    if (kineto_are_traces(paths))
+        return kineto_read_ranks(paths, error);
     g_autofree Profile **parts = g_new0(Profile *, paths->len);
     FolderRead read = {paths, options, parts};
     Profile *whole = parallel_for(paths->len, read_rank_file, &read, error) ? profile_new() : NULL;

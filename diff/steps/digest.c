@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "diff/compare/origins.h"
 #include "diff/order.h"
 #include "diff/parallel.h"
 #include "diff/stats/estimate.h"
@@ -36,6 +37,7 @@ const Layout digest_layout =
            FIELD(Digest, warnings, TEXTS), FIELD_OF(Digest, counts, OBJECT, step_counts_layout),
            FIELD(Digest, step_ns, NUMBERS), FIELD(Digest, step_kinds, NUMBERS),
            FIELD_OF(Digest, kinds, LIST, step_kind_layout),
+           FIELD_OF(Digest, origins, LIST, kernel_origin_layout),
            FIELD_OF(Digest, kernels, LIST, kernel_facts_layout));
 
 static double unowned_pct(const StepTable *table)
@@ -185,6 +187,8 @@ Digest *digest_new(const StepTable *table, const char *path, const StepOptions *
         digest->has_ranges |= table_rank(table, r)->steps->process->ranges->len > 0;
     facts_of_capture(table, path, &digest->capture);
     facts_of_kernels(table->cutter.profile, digest->kernels);
+    origins_fill(table->cutter.profile, digest->counts.found - digest->counts.cut_off,
+                 digest->origins);
     if (digest->counts.used > 0)
         add_steps(digest, table, options->probes);
     fitness_judge(digest, table);

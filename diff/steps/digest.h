@@ -67,6 +67,7 @@ typedef struct {
     GArray *step_kinds; /* double: for each of those, an index into `kinds` */
     GArray *kinds;      /* StepKind, the commonest first */
     GArray *kernels;    /* KernelFacts, by demangled name */
+    GArray *origins;    /* KernelOrigin, where the capture has stacks */
 
     /* Not in the layout, so NULL in a stored Digest: for each probe, a double for each used step.
      */

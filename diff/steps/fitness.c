@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "diff/read/kineto.h"
+
 /* A few bad rows are routine in long captures. More, and the ones that look right are suspect. */
 #define MAX_IMPOSSIBLE_SHARE 0.01
 
@@ -58,8 +60,16 @@ static const Rank *find_dead_rank(const StepTable *table)
     return NULL;
 }
 
+const char *tracing_options(const char *product_version)
+{
+    return kineto_is_product(product_version)
+               ? "`activities=[ProfilerActivity.CPU, ProfilerActivity.CUDA]`"
+               : "`-t cuda,nvtx`";
+}
+
 static char *find_defect(const Digest *digest, const StepTable *table)
 {
+    const char *options = tracing_options(digest->capture.product_version);
     const Profile *profile = table->cutter.profile;
     const Health *health = &profile->health;
     if (health->loss_message != NAME_NONE)
@@ -67,15 +77,15 @@ static char *find_defect(const Digest *digest, const StepTable *table)
                                names_text(profile->names, health->loss_message));
     if ((double)health->impossible_rows > MAX_IMPOSSIBLE_SHARE * (double)health->rows)
         return g_strdup_printf("%" PRIu64 " of its %" PRIu64 " events have impossible times. "
-                               "Capture again, with a newer nsys if there is one",
+                               "Capture again, with a newer profiler if there is one",
                                health->impossible_rows, health->rows);
     if (health->kernel_launches > 0 && digest->kernels->len == 0)
         return g_strdup_printf("it has %" PRIu64 " kernel launches but no kernels, so GPU events "
-                               "were lost. Capture again with `-t cuda,nvtx`",
-                               health->kernel_launches);
+                               "were lost. Capture again with %s",
+                               health->kernel_launches, options);
     if (profile->processes->len == 0)
-        return g_strdup(
-            "it has no events. Check that the job ran, and capture with `-t cuda,nvtx`");
+        return g_strdup_printf("it has no events. Check that the job ran, and capture with %s",
+                               options);
     if (health->empty_files > 0)
         return g_strdup_printf("%" PRIu64 " of its rank files have no events. Check that every "
                                "rank ran",
@@ -111,12 +121,15 @@ static bool has_work_of_kind(const Profile *profile, WorkKind kind)
 
 static void warn_of_missing_events(Digest *digest, const Profile *profile, const Census *census)
 {
+    const char *options = tracing_options(digest->capture.product_version);
     if (census->work == 0)
-        warn(digest, "no GPU work was traced, so steps are timed on the host. `-t cuda,nvtx` "
-                     "traces it");
+        warn(digest, "no GPU work was traced, so steps are timed on the host. %s traces it",
+             options);
     if (!digest->has_ranges)
-        warn(digest, "no NVTX ranges, so no step marker or regions. Mark each step, and capture "
-                     "with `-t cuda,nvtx`");
+        warn(digest,
+             "no NVTX ranges, so no step marker or regions. Mark each step, and capture "
+             "with %s",
+             options);
     if (census->work > 0 && census->launched == 0)
         warn(digest, "no CUDA runtime calls, so work goes to the step in which it ran, and launch "
                      "overhead and host synchronisations are unknown. `-t cuda` traces them");

@@ -7,4 +7,7 @@
 /* Sets the defect and the warnings of a digest that is otherwise complete. */
 void fitness_judge(Digest *digest, const StepTable *table);
 
+/* What makes the profiler of that product version, which may be NULL, trace all that is read. */
+const char *tracing_options(const char *product_version);
+
 #endif
