@@ -72,8 +72,9 @@ static guint site_hash(gconstpointer key)
 static Origin *origin_of(KinetoReader *reader, GHashTable *indexes, Site site)
 {
     GArray *origins = reader->profile->origins;
-    gpointer index = GUINT_TO_POINTER(origins->len);
+    gpointer index = NULL;
     if (!g_hash_table_lookup_extended(indexes, &site, NULL, &index)) {
+        index = GUINT_TO_POINTER(origins->len);
         Origin origin = {.kernel = site.kernel};
         frames_describe(reader->frames, site.frame, reader->profile->names, &origin);
         g_array_append_val(origins, origin);
