@@ -2,9 +2,9 @@
 #ifndef GATE_BASELINE_H
 #define GATE_BASELINE_H
 
+#include "gate/captures.h"
 #include "gate/commands.h"
 #include "gate/output.h"
-#include "gate/store_access.h"
 
 ExitStatus baseline_tag(char **arguments, GError **error);
 ExitStatus baseline_import(char **arguments, GError **error);
@@ -32,6 +32,9 @@ typedef struct {
 bool store_call_parse(StoreCall *call, StoreUsage usage, char **arguments, GError **error);
 void store_call_clear(StoreCall *call);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(StoreCall, store_call_clear)
+
+/* Completes the record from these captures, and stores both. */
+bool baseline_add(Captures *captures, char *const *paths, Record *record, GError **error);
 
 /* Reports one record, under a headline that begins with `title`. */
 bool baseline_report_record(const Output *output, const char *title, const Record *record,

@@ -2,21 +2,24 @@
 #include "gate/options.h"
 #include "gate/tagging.h"
 
+bool baseline_add(Captures *captures, char *const *paths, Record *record, GError **error)
+{
+    g_auto(Tagging) tagging = {0};
+    if (!tagging_prepare(&tagging, captures, paths, record, error))
+        return false;
+    g_autoptr(Store) store = store_access_open(&captures->store, STORE_CREATE, error);
+    return store && store_append(store, record, tagging.snapshots, tagging.abstracts, error);
+}
+
 static bool tag(Captures *captures, Output *output, char **operands, Record *record, GError **error)
 {
     if (g_strv_length(operands) < 2)
         return fail(error, "baseline tag takes a NAME and at least one CAPTURE");
     record->name = g_strdup(operands[0]);
-    g_auto(Tagging) tagging = {0};
-    if (!name_check(record->name, error) || !output_resolve(output, operands + 1, error) ||
-        !tagging_find_origin(record, error) ||
-        !tagging_prepare(&tagging, captures, operands + 1, record, error))
-        return false;
-    g_autoptr(Store) store = store_access_open(&captures->store, STORE_CREATE, error);
-    if (!store || !store_append(store, record, tagging.snapshots, tagging.abstracts, error))
-        return false;
-    g_clear_pointer(&store, store_free);
-    return baseline_report_record(output, "Tagged", record, error);
+    return name_check(record->name, error) && output_resolve(output, operands + 1, error) &&
+           tagging_find_origin(record, error) &&
+           baseline_add(captures, operands + 1, record, error) &&
+           baseline_report_record(output, "Tagged", record, error);
 }
 
 ExitStatus baseline_tag(char **arguments, GError **error)

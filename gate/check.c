@@ -8,12 +8,13 @@
 #include "ci/runner.h"
 #include "gate/options.h"
 
-static void check_clear(Check *check)
+void check_clear(Check *check)
 {
     comparing_clear(&check->comparing);
     forge_access_clear(&check->access);
     g_strfreev(check->captures);
     g_strfreev(check->against);
+    g_strfreev(check->paths);
     g_free(check->base);
     g_free(check->on_missing_baseline);
     g_free(check->keep_snapshots);
@@ -23,15 +24,13 @@ static void check_clear(Check *check)
     ci_job_free(check->job);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
-
 void check_warn(const char *what, const GError *cause)
 {
     g_autofree char *message = text_safe(cause->message);
     fprintf(stderr, "stepgate: warning: %s: %s\n", what, message);
 }
 
-static bool parse(Check *check, char **arguments, GError **error)
+void check_add_options(Check *check, GOptionContext *context)
 {
     const GOptionEntry entries[] = {
         OPTION("base", 0, &check->base, "COMMIT", "What the change was built on (CI's, else HEAD)"),
@@ -48,15 +47,20 @@ static bool parse(Check *check, char **arguments, GError **error)
                "The label that accepts (" DEFAULT_ACCEPT_LABEL ")"),
         {0},
     };
+    g_option_context_add_main_entries(context, entries, NULL);
+    comparing_add_options(&check->comparing, context);
+    forge_access_add_options(&check->access, context);
+}
+
+static bool parse(Check *check, char **arguments, GError **error)
+{
     g_autoptr(GOptionContext) context = options_new(
         "check", "CAPTURE...",
         "The whole CI step. On the default branch it records the baseline. Elsewhere it compares "
         "with\n"
         "the commit that the change was built on, comments, and exits 1 if the gate fails.\n"
         "Several captures are repeats; ranks go in a folder.");
-    g_option_context_add_main_entries(context, entries, NULL);
-    comparing_add_options(&check->comparing, context);
-    forge_access_add_options(&check->access, context);
+    check_add_options(check, context);
     check->captures = options_parse(context, arguments, error);
     return check->captures &&
            (check->captures[0] || fail(error, "check takes at least one CAPTURE"));
@@ -173,19 +177,44 @@ static bool resolve(Check *check, char *const *paths, GError **error)
     return true;
 }
 
-/* The baselines, then the candidates. With no base, the nearest record at or before this commit. */
-static GStrv list_paths(const Check *check, size_t *baselines)
+/* `first` may be NULL. */
+static GStrv join(char *const *first, char *const *second)
 {
     g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    const char *commit = check->base ? check->base : check->job->commit;
-    g_autofree char *reference = g_strconcat(REFERENCE_PREFIX, check->comparing.policy_use.workload,
-                                             commit ? "@" : "", commit, NULL);
-    *baselines = check->against ? g_strv_length(check->against) : 1;
-    for (size_t i = 0; i < *baselines; i++)
-        g_strv_builder_add(paths, check->against ? check->against[i] : reference);
-    for (size_t i = 0; check->captures[i]; i++)
-        g_strv_builder_add(paths, check->captures[i]);
+    for (; first && *first; first++)
+        g_strv_builder_add(paths, *first);
+    for (; *second; second++)
+        g_strv_builder_add(paths, *second);
     return g_strv_builder_end(paths);
+}
+
+GStrv check_inputs(const Check *check)
+{
+    return join(check->against, check->captures);
+}
+
+bool check_prepare(Check *check, GError **error)
+{
+    g_auto(GStrv) inputs = check_inputs(check);
+    return open_surroundings(check, error) && find_base(check, error) &&
+           load_policies(check, error) && resolve(check, inputs, error);
+}
+
+/* With no base, the nearest record at or before this commit. */
+static char *base_reference(const Check *check)
+{
+    const char *commit = check->base ? check->base : check->job->commit;
+    return g_strconcat(REFERENCE_PREFIX, check->comparing.policy_use.workload, commit ? "@" : "",
+                       commit, NULL);
+}
+
+Comparison *check_compare(Check *check, GError **error)
+{
+    g_autofree char *reference = check->against ? NULL : base_reference(check);
+    GStrv baselines = check->against ? check->against : (char *[]){reference, NULL};
+    g_strfreev(check->paths);
+    check->paths = join(baselines, check->captures);
+    return comparing_compare(&check->comparing, check->paths, g_strv_length(baselines), error);
 }
 
 static void describe(const Check *check, Comparison *comparison)
@@ -242,16 +271,16 @@ static ExitStatus publish(Check *check, Comparison *comparison, bool may_post, G
  * The default branch is recorded whatever the verdict: what was merged is the level that later
  * changes start from. Only a capture that is unfit, or a copy of the last one, is not.
  */
-static ExitStatus record(Check *check, char *const *paths, GError **error)
+ExitStatus check_record_and_report(Check *check, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     check->comparing.captures.lookup.store_mode = STORE_CREATE;
-    g_autoptr(Comparison) comparison = comparing_compare(&check->comparing, paths, 1, &cause);
+    g_autoptr(Comparison) comparison = check_compare(check, &cause);
     if (comparison && check->comparing.is_unfit) {
         comparison->gate.enforced = true;
         return publish(check, comparison, false, error);
     }
-    if (!check_record(check, error))
+    if (!check_record(check, comparison && check_was_accepted(check, comparison), error))
         return EXIT_ERROR;
     if (!comparison) {
         fail(error, "the capture was recorded, but not compared: %s", cause->message);
@@ -261,24 +290,21 @@ static ExitStatus record(Check *check, char *const *paths, GError **error)
     return publish(check, comparison, false, error);
 }
 
+ExitStatus check_report(Check *check, Comparison *comparison, GError **error)
+{
+    if (check->base)
+        warn_of_distance(comparison);
+    bool may_post = check_apply_label(check, comparison);
+    return publish(check, comparison, may_post, error);
+}
+
 ExitStatus command_check(char **arguments, GError **error)
 {
     g_auto(Check) check = {0};
-    if (!parse(&check, arguments, error) || !open_surroundings(&check, error) ||
-        !find_base(&check, error) || !load_policies(&check, error))
-        return EXIT_ERROR;
-    size_t baselines = 0;
-    g_auto(GStrv) paths = list_paths(&check, &baselines);
-    if (!resolve(&check, paths, error))
+    if (!parse(&check, arguments, error) || !check_prepare(&check, error))
         return EXIT_ERROR;
     if (check.record)
-        return record(&check, paths, error);
-
-    g_autoptr(Comparison) comparison = comparing_compare(&check.comparing, paths, baselines, error);
-    if (!comparison)
-        return EXIT_ERROR;
-    if (check.base)
-        warn_of_distance(comparison);
-    bool may_post = check_apply_label(&check, comparison);
-    return publish(&check, comparison, may_post, error);
+        return check_record_and_report(&check, error);
+    g_autoptr(Comparison) comparison = check_compare(&check, error);
+    return comparison ? check_report(&check, comparison, error) : EXIT_ERROR;
 }

@@ -23,6 +23,9 @@ typedef struct {
     gboolean no_record;
     gboolean no_comment;
 
+    bool has_baseline_command; /* of `stepgate run`, whose captures `against` then holds */
+
+    GStrv paths; /* that were last compared */
     CiJob *job;
     Checkout *checkout;
     Forge *forge;
@@ -30,8 +33,29 @@ typedef struct {
     int64_t keep;
 } Check;
 
+void check_add_options(Check *check, GOptionContext *context);
+
+/* `against`, then `captures`. */
+GStrv check_inputs(const Check *check);
+
+/* All that needs no capture: finds the CI job and the base commit, and reads the policy. */
+bool check_prepare(Check *check, GError **error);
+
+/* The rest, where `record` is set. */
+ExitStatus check_record_and_report(Check *check, GError **error);
+
+/* The rest, where it is not. */
+Comparison *check_compare(Check *check, GError **error);
+ExitStatus check_report(Check *check, Comparison *comparison, GError **error);
+
+void check_clear(Check *check);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Check, check_clear)
+
 /* Makes the captures the workload's baseline at this commit, and prunes its older snapshots. */
-bool check_record(Check *check, GError **error);
+bool check_record(Check *check, bool is_accepted, GError **error);
+
+/* Whether --accept was given, or a slowdown came with a pull request that had the label. */
+bool check_was_accepted(Check *check, const Comparison *comparison);
 
 /*
  * Applies the pull request's label. False when the last run's memo could not be read: a comment

@@ -24,11 +24,35 @@ static bool read_label(Check *check, AcceptLabel *label, char **memo, GError **e
                            memo, error);
 }
 
+static const char *label_name(const Check *check)
+{
+    return check->accept_label ? check->accept_label : DEFAULT_ACCEPT_LABEL;
+}
+
+/* Only a slowdown needs accepting, so a usual run asks the forge nothing. */
+bool check_was_accepted(Check *check, const Comparison *comparison)
+{
+    if (check->comparing.deciding.accept)
+        return true;
+    bool is_slower =
+        comparison->step_time.typical.delta.delta_pct > comparison->gate.threshold_pct / 2;
+    if (!is_slower || !check->forge || !check->job->commit || check->job->trigger != TRIGGER_BRANCH)
+        return false;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) labels = forge_merged_labels(check->forge, check->job->commit, &cause);
+    if (!labels)
+        check_warn("whether this slowdown was accepted is not known, so it takes a second run to "
+                   "move the level",
+                   cause);
+    return labels &&
+           g_ptr_array_find_with_equal_func(labels, label_name(check), is_same_label, NULL);
+}
+
 bool check_apply_label(Check *check, Comparison *comparison)
 {
     if (!check->forge || check->job->pull_request < 0)
         return true;
-    AcceptLabel label = {.name = check->accept_label ? check->accept_label : DEFAULT_ACCEPT_LABEL};
+    AcceptLabel label = {.name = label_name(check)};
     g_autofree char *memo = NULL;
     g_autoptr(GError) cause = NULL;
     if (!read_label(check, &label, &memo, &cause)) {
@@ -72,7 +96,9 @@ static void append_option(GString *command, const char *name, const char *value)
 
 static void append_baselines(GString *command, const Check *check, const Comparison *comparison)
 {
-    for (size_t i = 0; check->against && check->against[i]; i++)
+    append_option(command, "--baseline-command",
+                  check->has_baseline_command ? "BASELINE_COMMAND" : NULL);
+    for (size_t i = 0; !check->has_baseline_command && check->against && check->against[i]; i++)
         append_option(command, "--against", check->against[i]);
     if (comparison->records->len == 0)
         return;
@@ -93,9 +119,9 @@ char *check_command(const Check *check, const Comparison *comparison)
     const Captures *captures = &comparing->captures;
     const PolicyUse *use = &comparing->policy_use;
     g_autofree char *threshold = g_strdup_printf("%g", comparison->gate.threshold_pct);
-    GString *command = g_string_new("stepgate diff");
+    GString *command = g_string_new(comparing->run ? "stepgate run" : "stepgate diff");
     append_baselines(command, check, comparison);
-    for (size_t i = 0; check->captures[i]; i++)
+    for (size_t i = 0; !comparing->run && check->captures[i]; i++)
         append_word(command, check->captures[i]);
     const char *options[][2] = {
         {"--gate", threshold},
@@ -114,5 +140,8 @@ char *check_command(const Check *check, const Comparison *comparison)
     g_autofree char *narrowing = captures_narrowing(captures);
     if (narrowing)
         g_string_append_printf(command, " %s", narrowing);
+    /* The job's own command line may hold secrets. */
+    if (comparing->run)
+        g_string_append(command, " -- COMMAND");
     return g_string_free(command, FALSE);
 }

@@ -20,7 +20,7 @@ static bool append(const Check *check, Record *record, const Tagging *tagging, G
 
 /* The comparison has narrowed its profiles, and a snapshot is of a whole capture: read them anew.
  */
-bool check_record(Check *check, GError **error)
+bool check_record(Check *check, bool is_accepted, GError **error)
 {
     Captures *captures = &check->comparing.captures;
     g_autoptr(Record) record = record_new(check->comparing.policy_use.workload);
@@ -28,6 +28,9 @@ bool check_record(Check *check, GError **error)
     captures_unload(captures);
     g_clear_pointer(&captures->baseline_marker, g_free);
     record->commit = g_strdup(check->job->commit);
+    record->accepted = is_accepted;
+    if (check->comparing.run)
+        conditions_copy(record->conditions, check->comparing.run->conditions);
     return tagging_find_origin(record, error) &&
            tagging_prepare(&tagging, captures, check->captures, record, error) &&
            append(check, record, &tagging, error);

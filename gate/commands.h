@@ -14,6 +14,8 @@ typedef enum {
 typedef ExitStatus (*CommandFunction)(char **arguments, GError **error);
 
 ExitStatus command_check(char **arguments, GError **error);
+ExitStatus command_run(char **arguments, GError **error);
+ExitStatus command_calibrate(char **arguments, GError **error);
 ExitStatus command_diff(char **arguments, GError **error);
 ExitStatus command_inspect(char **arguments, GError **error);
 ExitStatus command_pack(char **arguments, GError **error);

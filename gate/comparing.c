@@ -60,10 +60,7 @@ static void fill_from_policy(Comparing *comparing)
     policy_use_fill(use, "threshold", "--gate", &comparing->gate);
     policy_use_fill(use, "on-noise", "--on-noise", &comparing->on_noise);
     policy_use_fill(use, "history", "--history", &comparing->history);
-    policy_use_fill(use, "marker", "--marker", &comparing->captures.marker);
-    policy_use_fill(use, "measure", "--measure", &comparing->captures.measure);
-    policy_use_fill(use, "region", "--region", &comparing->captures.region);
-    policy_use_fill(use, "gpu", "--gpu", &comparing->captures.gpu);
+    policy_use_fill_captures(use, &comparing->captures);
     comparing->rules = policy_file_rules(policy_use_judge(use), use->workload);
     comparing->probes = g_array_new(FALSE, FALSE, sizeof(Probe));
     for (guint i = 0; i < comparing->rules->len; i++)
@@ -134,12 +131,29 @@ static void follow_renamed_marker(Comparing *comparing)
     }
 }
 
+static void add_run_facts(const RunFacts *run, Comparison *comparison)
+{
+    comparison->run.stopped = run->stopped;
+    comparison->run.max_repeats = run->max_repeats;
+    conditions_copy(comparison->run.conditions, run->conditions);
+    for (guint i = 0; i < run->conditions->len; i++) {
+        const Conditions *conditions = &g_array_index(run->conditions, Conditions, i);
+        if (conditions->throttled)
+            comparison_warn(comparison, "a GPU was throttled in %s, %s", conditions->capture,
+                            conditions->used
+                                ? "and repeating did not help. Check its cooling and power"
+                                : "so that was taken again");
+    }
+}
+
 static void annotate(Comparing *comparing, Comparison *comparison)
 {
     const GPtrArray *notes = comparing->policy_use.notes;
     comparison->before.selected_gpu = comparison->after.selected_gpu =
         comparing->captures.gpu_ordinal;
     captures_hand_over_records(&comparing->captures, comparison->records);
+    if (comparing->run)
+        add_run_facts(comparing->run, comparison);
     for (guint i = 0; i < notes->len; i++)
         g_ptr_array_insert(comparison->warnings, (gint)i, g_utf8_make_valid(notes->pdata[i], -1));
     if (comparing->policy_use.base_fault)

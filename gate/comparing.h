@@ -29,6 +29,7 @@ typedef struct {
     GArray *rules;  /* Rule */
     GArray *probes; /* theirs */
     bool may_follow_renamed_marker;
+    const RunFacts *run; /* NULL unless `stepgate run` takes the captures */
 
     /* Once compared: a candidate is broken or stale, which no acceptance covers. */
     bool is_unfit;

@@ -14,6 +14,7 @@ static const struct {
     const char *summary;
 } commands[] = {
     {"check", command_check, "the whole CI step: record on the default branch, gate elsewhere"},
+    {"run", command_run, "profile a command with nsys until the verdict is sure"},
     {"diff", command_diff, "compare two captures, and gate on the result"},
     {"inspect", command_inspect, "show the steps, kernels, regions and ranks of one capture"},
     {"pack", command_pack, "write a capture as a small snapshot, without its environment"},
@@ -21,6 +22,7 @@ static const struct {
     {"report", command_report, "render a saved comparison in any format"},
     {"comment", command_comment, "post saved comparisons on their pull request"},
     {"trend", command_trend, "find the commits that changed a baseline's level, and slow drift"},
+    {"calibrate", command_calibrate, "measure the noise of unchanged runs, and advise a policy"},
     {"export", command_export, "write a capture as a trace for Perfetto, or as CSV or JSON"},
     {"doctor", command_doctor, "check nsys, the store, the token, the policy and a capture"},
 };

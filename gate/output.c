@@ -22,7 +22,8 @@ void output_add_options_offering(Output *output, GOptionContext *context, unsign
     output->format_help = g_string_free(help, FALSE);
     const GOptionEntry entries[] = {
         OPTION("format", 0, &output->format, "FORMAT", output->format_help),
-        OPTION("output", 'o', &output->path, "FILE", "Write the report to FILE"),
+        OPTION("output", 'o', &output->path, "FILE",
+               output->path_help ? output->path_help : "Write the report to FILE"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);

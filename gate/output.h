@@ -10,7 +10,8 @@ typedef struct {
     Style style;      /* once resolved */
     unsigned offered; /* OFFER() of each */
     char *format_help;
-    char *markdown_path; /* a comparison is written to each of these too, where it is not NULL */
+    const char *path_help; /* for a command whose -o is not the report */
+    char *markdown_path;   /* a comparison is written to each of these too, where it is not NULL */
     char *json_path;
     char *junit_path;
     char *html_path;

@@ -81,6 +81,14 @@ void policy_use_fill(PolicyUse *use, const char *key, const char *option_name, c
                                                     option_name, *option, key, value));
 }
 
+void policy_use_fill_captures(PolicyUse *use, Captures *captures)
+{
+    policy_use_fill(use, "marker", "--marker", &captures->marker);
+    policy_use_fill(use, "measure", "--measure", &captures->measure);
+    policy_use_fill(use, "region", "--region", &captures->region);
+    policy_use_fill(use, "gpu", "--gpu", &captures->gpu);
+}
+
 const char *policy_use_renamed_from(const PolicyUse *use)
 {
     g_autofree const char **before = policy_file_workloads(use->base);

@@ -2,6 +2,7 @@
 #ifndef GATE_POLICY_USE_H
 #define GATE_POLICY_USE_H
 
+#include "gate/captures.h"
 #include "gate/policy_file.h"
 
 typedef struct {
@@ -31,6 +32,9 @@ const PolicyFile *policy_use_judge(const PolicyUse *use);
 
 /* Sets *option if it was not given; if it was, and differs from the policy, notes that. */
 void policy_use_fill(PolicyUse *use, const char *key, const char *option_name, char **option);
+
+/* The same, for the options that say how captures are cut into steps. */
+void policy_use_fill_captures(PolicyUse *use, Captures *captures);
 
 /* A workload of the base's policy that this one may be, under a new name; else NULL. */
 const char *policy_use_renamed_from(const PolicyUse *use);

@@ -15,6 +15,8 @@ typedef struct {
     const char *head_branch_key;
     const char *base_branch_key;
     const char *label_key;
+    const char *merged_by; /* the start and the end of the route to a commit's pull requests */
+    const char *merged_by_end;
 
     const char *commit;  /* before a commit's id */
     const char *history; /* likewise */

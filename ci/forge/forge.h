@@ -43,6 +43,9 @@ PullRequest *forge_pull_request(Forge *forge, int64_t number, GError **error);
 void pull_request_free(PullRequest *pull_request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(PullRequest, pull_request_free)
 
+/* The labels of the pull requests that brought a commit; none if it was pushed. */
+GPtrArray *forge_merged_labels(Forge *forge, const char *commit, GError **error);
+
 /* The ids of a commit's parents, the first parent first. */
 GPtrArray *forge_parents(Forge *forge, const char *commit, GError **error);
 

@@ -15,6 +15,14 @@ static char *escaped(const char *text)
     return g_uri_escape_string(text, NULL, FALSE);
 }
 
+static void add_labels(const Dialect *dialect, const cJSON *pull_request, GPtrArray *names)
+{
+    const cJSON *labels = json_at(pull_request, "labels");
+    for (const cJSON *label = labels ? labels->child : NULL; label; label = label->next)
+        if (json_text(label, dialect->label_key))
+            g_ptr_array_add(names, g_strdup(json_text(label, dialect->label_key)));
+}
+
 PullRequest *api_pull_request(Forge *forge, int64_t number, GError **error)
 {
     const Dialect *dialect = forge->dialect;
@@ -32,10 +40,7 @@ PullRequest *api_pull_request(Forge *forge, int64_t number, GError **error)
         api_lacks(forge, url, "a head commit or a base branch", error);
         return NULL;
     }
-    const cJSON *labels = json_at(json, "labels");
-    for (const cJSON *label = labels ? labels->child : NULL; label; label = label->next)
-        if (json_text(label, dialect->label_key))
-            g_ptr_array_add(pull_request->labels, g_strdup(json_text(label, dialect->label_key)));
+    add_labels(dialect, json, pull_request->labels);
     return g_steal_pointer(&pull_request);
 }
 
@@ -43,6 +48,27 @@ PullRequest *forge_pull_request(Forge *forge, int64_t number, GError **error)
 {
     api_begin(forge);
     return api_pull_request(forge, number, error);
+}
+
+/* Gitea answers with the one pull request, or with 404. The others list them. */
+GPtrArray *forge_merged_labels(Forge *forge, const char *commit, GError **error)
+{
+    const Dialect *dialect = forge->dialect;
+    g_autofree char *id = escaped(commit);
+    g_autofree char *url =
+        api_url(forge, "%s/%s/%s", dialect->merged_by, id, dialect->merged_by_end);
+    g_autoptr(GError) cause = NULL;
+    Call call = {.url = url};
+    api_begin(forge);
+    g_autoptr(cJSON) json = api_call(forge, &call, &cause);
+    if (!json && call.status != 404) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
+    for (const cJSON *one = cJSON_IsArray(json) ? json->child : json; one; one = one->next)
+        add_labels(dialect, one, labels);
+    return labels;
 }
 
 void pull_request_free(PullRequest *pull_request)

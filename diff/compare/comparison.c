@@ -60,7 +60,7 @@ static const Layout history_layout = LAYOUT(HistoryFacts,
     FIELD(HistoryFacts, base_run_ms, NUMBER),
     FIELD(HistoryFacts, base_run_stands_out, FLAG));
 
-static const Layout run_layout = LAYOUT(RunFacts,
+const Layout run_facts_layout = LAYOUT(RunFacts,
     FIELD_AMONG(RunFacts, stopped, stopped_names),
     FIELD(RunFacts, max_repeats, INTEGER),
     FIELD_OF(RunFacts, conditions, LIST, conditions_layout));
@@ -243,7 +243,7 @@ const Layout comparison_layout = LAYOUT(Comparison,
     FIELD_OF(Comparison, ranks, LIST, rank_row_layout),
     FIELD(Comparison, late_rank, INDEX),
     FIELD_OF(Comparison, history, OPTIONAL, history_layout),
-    FIELD_OF(Comparison, run, OPTIONAL, run_layout),
+    FIELD_OF(Comparison, run, OPTIONAL, run_facts_layout),
     FIELD_OF(Comparison, decision, OPTIONAL, decision_layout),
     FIELD_OF(Comparison, check, OPTIONAL, check_layout),
     FIELD_OF(Comparison, efficiency, OPTIONAL, efficiency_layout),

@@ -350,6 +350,7 @@ extern const Layout kernel_row_layout;
 extern const Layout region_row_layout;
 extern const Layout row_layout;
 extern const Layout used_record_layout;
+extern const Layout run_facts_layout;
 
 /* With no figures yet: they are NAN. */
 Comparison *comparison_new(void);
