@@ -69,6 +69,8 @@ static const Key keys[] = {
     KEY(ARGS, "correlation", NUMBER, NUMBER_CORRELATION),
     KEY(ARGS, "device", NUMBER, NUMBER_DEVICE),
     KEY(ARGS, "stream", NUMBER, NUMBER_STREAM),
+    /* `stepgate export` moves a range that crosses another to a track beside its thread's. */
+    KEY(ARGS, "overflow of tid", IDENTITY, NUMBER_TID),
     KEY(ARGS, "registers per thread", NUMBER, NUMBER_REGISTERS),
     KEY(ARGS, "shared memory", NUMBER, NUMBER_SHARED_BYTES),
     KEY(ARGS, "grid", GRID, 0),
