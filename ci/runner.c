@@ -27,14 +27,28 @@ static bool append_to(const char *variable, const char *text, GError **error)
     return true;
 }
 
-static bool write_summary(const Comparison *const *comparisons, size_t count, GError **error)
+/* 0 where there is no summary. */
+static size_t summary_room(void)
 {
     const char *path = environment_first("GITHUB_STEP_SUMMARY", NULL);
     struct stat status;
-    size_t used = path && stat(path, &status) == 0 ? (size_t)status.st_size : 0;
-    if (!path || used + sizeof NO_ROOM_NOTE > MAX_SUMMARY_BYTES)
+    size_t used =
+        sizeof NO_ROOM_NOTE + (path && stat(path, &status) == 0 ? (size_t)status.st_size : 0);
+    return path && used < MAX_SUMMARY_BYTES ? MAX_SUMMARY_BYTES - used : 0;
+}
+
+bool runner_add_summary(const Document *document, GError **error)
+{
+    g_autofree char *report = markdown_render_within(document, COMMENT_MAX_BYTES);
+    g_autofree char *text = g_strconcat("\n", report, NULL);
+    return strlen(text) > summary_room() || append_to("GITHUB_STEP_SUMMARY", text, error);
+}
+
+static bool write_summary(const Comparison *const *comparisons, size_t count, GError **error)
+{
+    size_t room = summary_room();
+    if (room == 0)
         return true;
-    size_t room = MAX_SUMMARY_BYTES - used - sizeof NO_ROOM_NOTE;
     g_autoptr(GString) text = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         size_t share = MAX((room - text->len) / (count - i), MARKDOWN_MIN_BYTES);

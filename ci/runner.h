@@ -2,6 +2,7 @@
 #ifndef CI_RUNNER_H
 #define CI_RUNNER_H
 
+#include "ci/render/document.h"
 #include "diff/compare/comparison.h"
 
 /*
@@ -11,5 +12,8 @@
  */
 bool runner_publish(const Comparison *const *comparisons, size_t count, const char *json_path,
                     GError **error);
+
+/* Appends another report to GITHUB_STEP_SUMMARY, if that is set and has room. */
+bool runner_add_summary(const Document *document, GError **error);
 
 #endif
