@@ -170,15 +170,18 @@ static void add_regions(cJSON *data, const Comparison *comparison, Limits limits
     cJSON_AddBoolToObject(data, "hasAllRegions", regions == wide && wide->len < TIMELINES_MAX_ROWS);
 }
 
-static void add_ranks(cJSON *data, const Comparison *comparison)
+static void add_ranks(cJSON *data, const Comparison *comparison, Limits limits)
 {
     cJSON *rows = cJSON_AddArrayToObject(data, "ranks");
     for (guint i = 0; i < MIN(comparison->ranks->len, PROFILE_MAX_PROCESSES); i++) {
         const RankRow *from = &g_array_index(comparison->ranks, RankRow, i);
+        if (i >= limits.rows && from->rank != comparison->late_rank)
+            continue;
         ADD_FIGURES(add_row(rows), (double)from->rank, from->own_delta_ms, from->before.step_ms,
                     from->after.step_ms, from->before.waiting_ms, from->after.waiting_ms,
                     round(from->before.late_pct), round(from->after.late_pct));
     }
+    cJSON_AddNumberToObject(data, "rankCount", comparison->ranks->len);
     cJSON_AddNumberToObject(data, "lateRank", (double)comparison->late_rank);
 }
 
@@ -255,7 +258,7 @@ cJSON *html_data(const Comparison *comparison, unsigned shrink)
     add_categories(data, comparison, limits);
     add_kernels(data, comparison, limits);
     add_regions(data, comparison, limits);
-    add_ranks(data, comparison);
+    add_ranks(data, comparison, limits);
     if (comparison->timelines.label && shrink < HTML_MAX_SHRINK)
         add_timelines(data, &comparison->timelines, limits);
     return data;

@@ -110,6 +110,7 @@ function addRanks(section, report) {
   ];
   const rows = [...report.ranks].sort((a, b) => (b.rank === report.lateRank) - (a.rank === report.lateRank));
   section.append(
-    html("p", { class: "note" }, "A rank that comes early waits in communication, so its own change leaves that out."),
+    html("p", { class: "note" }, "A rank that comes early waits in communication, so its own change leaves that out. ",
+      report.rankCount > rows.length && `Left out to keep this file small: ${formatPlural(report.rankCount - rows.length, "rank")}.`),
     dataTable({ noun: "rank", columns, rows, pageRows: 16 }));
 }

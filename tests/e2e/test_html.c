@@ -1,0 +1,281 @@
+/* A comparison's page, as headless Chromium shows it. */
+#include "ci/render/html_comparison.h"
+#include "tests/ci/samples.h"
+#include "tests/support/browser.h"
+#include "tests/support/harness.h"
+
+#define SLOWER_PAIR "diff before.sqlite after.sqlite"
+
+/* How many of the timeline's pixels have the colour of a slower kernel. */
+#define SLOWER_PIXELS                                                                       \
+    "(({canvas}) => { const pen = canvas.getContext('2d'); pen.fillStyle = "                \
+    "getComputedStyle(canvas).getPropertyValue('--slower'); const wanted = parseInt("       \
+    "pen.fillStyle.slice(1), 16); const copy = new OffscreenCanvas(canvas.width, "          \
+    "canvas.height).getContext('2d'); copy.drawImage(canvas, 0, 0); const {data} = "        \
+    "copy.getImageData(0, 0, canvas.width, canvas.height); return data.filter((red, i) => " \
+    "i %% 4 == 0 && (red << 16 | data[i + 1] << 8 | data[i + 2]) == wanted).length })(timeline)"
+
+static Browser *browser;
+
+static void assert_no_problems(void)
+{
+    g_assert_cmpstr(browser_problems(browser), ==, "");
+}
+
+static void open_page(const char *command)
+{
+    g_autoptr(CliRun) run = cli_run("%s --format html -o page.html", command);
+    assert_status(run, 0);
+    browser_open(browser, "page.html");
+    assert_no_problems();
+}
+
+static void open_comparison(const Comparison *comparison)
+{
+    g_autofree char *page = html_comparison(comparison);
+    files_write("page.html", page, -1);
+    browser_open(browser, "page.html");
+    assert_no_problems();
+}
+
+static void write_slower_pair(int ranks)
+{
+    Job before = job_default();
+    before.steps = 14;
+    before.ranks = ranks;
+    Job after = before;
+    after.kernel_us[JOB_ATTENTION_FWD] = 650;
+    cli_write_pair(&before, &after);
+}
+
+/* What a reader sees of the matching elements, with a | between each two. */
+static const char *shown(const char *selector)
+{
+    return browser_text(browser,
+                        "[...document.querySelectorAll('%s')].filter((one) => "
+                        "one.checkVisibility()).map((one) => one.innerText ?? "
+                        "one.textContent).join('|')",
+                        selector);
+}
+
+static double view_ms(void)
+{
+    return browser_number(browser, "timeline.view.to - timeline.view.from");
+}
+
+static void the_page_tells_the_verdict_and_where_the_time_went(void)
+{
+    write_slower_pair(2);
+    open_page(SLOWER_PAIR);
+    assert_matches(shown("h1"), "^Slower\\s+step time \\+8\\.\\d%");
+    assert_matches(shown(".verdict dd"), "^attention_fwd takes \\+");
+    assert_matches(shown("#steps text"), "12 steps.*12 steps.*limit \\+5%.*typical.*mean");
+    g_assert_cmpfloat(browser_number(browser, "[...document.querySelectorAll('path.dots')].map("
+                                              "(one) => one.getAttribute('d')).join('')"
+                                              ".split('M').length - 1"),
+                      ==, 24);
+    assert_matches(shown(".waterfall .label"), "^Before\\|attention_fwd\\|.*After$");
+    g_assert_cmpfloat_with_epsilon(
+        browser_number(browser, "[...document.querySelectorAll('.waterfall .part .figure')]"
+                                ".reduce((sum, one) => sum + parseFigure(one.innerText), 0)"),
+        browser_number(browser, "report.chosen.delta"), 0.01);
+    assert_matches(shown("#regions td"), "forward\\|3\\.\\d+ ms\\|4\\.\\d+ ms");
+    assert_matches(shown("#ranks td.name"), "^rank 0\\|rank 1$");
+    assert_matches(shown("#details th"), "Collective");
+    assert_matches(shown("#method dd"), "marked by train_step");
+    assert_lacks(shown("th"), "Slower kernel");
+
+    browser_focus(browser, "#steps svg");
+    browser_press(browser, "End");
+    assert_matches(shown(".tooltip"), "After, measured step 12 of 12");
+    assert_no_problems();
+}
+
+static void tables_search_and_sort_by_keyboard(void)
+{
+    write_slower_pair(1);
+    open_page(SLOWER_PAIR " --limit 1");
+    assert_matches(shown("#kernels .link"), "^attention_fwd(\\|\\w+){7}$");
+    browser_focus(browser, "#kernels input");
+    browser_type(browser, "GEMM __half");
+    assert_matches(shown("#kernels .toolbar .note"), "^2 of 8 kernels$");
+
+    browser_press(browser, "Tab");
+    browser_press(browser, "Tab");
+    browser_press(browser, "Enter");
+    g_assert_cmpstr(shown("th[aria-sort=descending]"), ==, "before");
+    g_assert_cmpstr(shown("#kernels .link"), ==, "gemm_bwd|gemm_fwd");
+    browser_press(browser, "Enter");
+    g_assert_cmpstr(shown("#kernels .link"), ==, "gemm_fwd|gemm_bwd");
+
+    browser_click(browser, "#kernels .link");
+    assert_matches(shown(".selection"), "^gemm_fwd here: before \\d+ µs, after \\d+ µs$");
+    browser_focus(browser, "#regions input");
+    browser_type(browser, "optim");
+    assert_matches(shown("#regions td.name"), "^optimizer\\s*in train_step \\*$");
+    assert_no_problems();
+}
+
+static void the_timeline_zooms_finds_and_lines_up(void)
+{
+    write_slower_pair(1);
+    open_page(SLOWER_PAIR);
+    double whole_ms = view_ms();
+    double red = browser_number(browser, SLOWER_PIXELS);
+    g_assert_cmpfloat_with_epsilon(whole_ms, 11, 0.2);
+    g_assert_cmpfloat(red, >, 5000);
+    browser_click(browser, "#zoom-in");
+    g_assert_cmpfloat_with_epsilon(view_ms(), whole_ms / 2, 1e-6);
+    g_assert_cmpfloat(browser_number(browser, SLOWER_PIXELS), !=, red);
+
+    browser_focus(browser, "canvas");
+    browser_press(browser, "+");
+    g_assert_cmpfloat_with_epsilon(view_ms(), whole_ms / 4, 1e-6);
+    browser_press(browser, "ArrowRight");
+    browser_press(browser, "ArrowRight");
+    g_assert_cmpfloat(browser_number(browser, SLOWER_PIXELS), ==, 0);
+    browser_press(browser, "0");
+    g_assert_cmpfloat(browser_number(browser, SLOWER_PIXELS), ==, red);
+
+    /* By its second call the kernel starts 250 us later than it did. */
+    browser_press(browser, "n");
+    browser_press(browser, "n");
+    assert_matches(shown(".selection"), "^attention_fwd here: before [34]\\d\\d µs, after 6\\d\\d");
+    g_assert_cmpfloat_with_epsilon(browser_number(browser, "timeline.sides[0].shift"), -0.25, 0.03);
+    browser_press(browser, "ArrowRight");
+    assert_matches(shown(".selection"), "^swiglu ");
+
+    browser_focus(browser, "#timeline input");
+    browser_type(browser, "GEMM");
+    assert_matches(shown(".selection"), "^Before: 8 events. After: 8 events");
+    browser_press(browser, "Enter");
+    assert_matches(shown(".selection"), "^gemm_fwd ");
+    assert_no_problems();
+}
+
+static void it_follows_the_colour_scheme_and_fits_a_phone(void)
+{
+    static const char brightness[] =
+        "getComputedStyle(document.body).backgroundColor.match(/\\d+/)";
+    write_slower_pair(2);
+    open_page(SLOWER_PAIR);
+    g_assert_cmpfloat(browser_number(browser, brightness), >, 200);
+    browser_set_dark(browser, true);
+    g_assert_cmpfloat(browser_number(browser, brightness), <, 50);
+    g_assert_cmpfloat(browser_number(browser, SLOWER_PIXELS), >, 5000);
+    browser_resize(browser, 360, 700);
+    g_assert_cmpfloat(browser_number(browser, "document.documentElement.scrollWidth"), <=, 360);
+    g_assert_cmpfloat(browser_number(browser, "timeline.canvas.width"), <, 360);
+    assert_no_problems();
+}
+
+static void rename_everywhere(const char *path, const char *name)
+{
+    files_alter(path,
+                "UPDATE StringIds SET value = %Q WHERE value LIKE '%%attention_fwd%%';"
+                "UPDATE StringIds SET value = %Q WHERE value = 'forward';"
+                "UPDATE NVTX_EVENTS SET text = %Q WHERE text = 'forward'",
+                name, name, name);
+}
+
+static void hostile_names_stay_text(void)
+{
+    static const char name[] =
+        "x</script><!--<script><img src=x onerror=alert(1)>\"'&amp;{{data}}`</title>";
+    static const char intruders[] = "document.querySelectorAll('img, b, body script:not([id])"
+                                    ":not(:last-of-type), [onerror]').length";
+    write_slower_pair(1);
+    rename_everywhere("before.sqlite", name);
+    rename_everywhere("after.sqlite", name);
+    open_page(SLOWER_PAIR);
+    assert_contains(shown("#regions td.name"), name);
+    assert_contains(shown("#kernels td.name"), name);
+    assert_contains(shown(".verdict dd"), "<img src=x onerror=alert(1)>");
+    browser_focus(browser, "#timeline input");
+    browser_type(browser, "onerror");
+    browser_press(browser, "Enter");
+    assert_contains(shown(".selection"), name);
+    g_assert_cmpfloat(browser_number(browser, intruders), ==, 0);
+    assert_no_problems();
+
+    g_autofree char *all = g_strjoinv(" ", (char **)hostile_names);
+    g_autofree char *worst = g_strconcat(name, all, NULL);
+    g_autoptr(Comparison) comparison = sample_saying(worst);
+    open_comparison(comparison);
+    assert_contains(shown("main"), "<b>bold</b>");
+    g_assert_cmpfloat(browser_number(browser, intruders), ==, 0);
+    g_autofree char *page = files_read("page.html", NULL);
+    assert_lacks(page, "##[");
+    assert_lacks(page, "\n::");
+    assert_lacks(page, "\xe2\x80\xae");
+}
+
+/* It also shows that the browser reports what the other tests count on it to report. */
+static void the_policy_stops_what_the_page_did_not_bring(void)
+{
+    g_autoptr(Comparison) comparison = sample_slower();
+    open_comparison(comparison);
+    files_write("other.js", "window.hasRun = true", -1);
+    browser_text(browser, "new Promise((done) => document.body.append(html('script', {}, "
+                          "'window.hasRun = true'), html('script', {src: 'other.js', error: "
+                          "done, load: done})))");
+    g_assert_cmpstr(browser_text(browser, "window.hasRun"), ==, "undefined");
+    assert_matches(browser_problems(browser), "other.js.*Content Security Policy");
+}
+
+static void a_side_that_cannot_be_drawn_says_why(void)
+{
+    write_slower_pair(1);
+    g_autoptr(CliRun) saved = cli_gate("-o saved.json");
+    open_page("report saved.json");
+    assert_contains(shown("#timeline"), "The saved report has no timelines");
+    assert_matches(shown("#kernels td"), "^attention_fwd");
+
+    static const char *const commands[] = {"baseline tag main before.sqlite",
+                                           "baseline tag main after.sqlite",
+                                           "baseline prune --keep 1"};
+    for (size_t i = 0; i < G_N_ELEMENTS(commands); i++) {
+        g_autoptr(CliRun) run = cli_run("%s", commands[i]);
+        assert_status(run, 0);
+    }
+    open_page("diff baseline:main~1 after.sqlite");
+    assert_contains(shown("#timeline"), "Before is not drawn: it is a pruned record");
+    g_assert_cmpfloat(browser_number(browser, SLOWER_PIXELS), >, 3000);
+}
+
+static void a_report_without_a_verdict_draws_no_change(void)
+{
+    Job before = job_default();
+    before.steps = 8;
+    Job after = before;
+    after.gpu = "NVIDIA L4";
+    cli_write_pair(&before, &after);
+    open_page(SLOWER_PAIR);
+    assert_matches(shown("h1"), "^Not comparable");
+    g_assert_cmpstr(shown("h2"), ==,
+                    "Every step's time|A typical step of each side|How it was measured");
+    assert_lacks(shown("#steps text"), "limit");
+
+    g_autoptr(Comparison) comparison = sample_slower();
+    comparison->reason = REASON_NO_BASELINE;
+    open_comparison(comparison);
+    assert_matches(shown("h1"), "^No baseline");
+    assert_contains(shown("pre"), "stepgate diff a.sqlite b.sqlite");
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    browser = browser_start();
+    ADD_TEST(the_page_tells_the_verdict_and_where_the_time_went);
+    ADD_TEST(tables_search_and_sort_by_keyboard);
+    ADD_TEST(the_timeline_zooms_finds_and_lines_up);
+    ADD_TEST(it_follows_the_colour_scheme_and_fits_a_phone);
+    ADD_TEST(hostile_names_stay_text);
+    ADD_TEST(the_policy_stops_what_the_page_did_not_bring);
+    ADD_TEST(a_side_that_cannot_be_drawn_says_why);
+    ADD_TEST(a_report_without_a_verdict_draws_no_change);
+    int status = g_test_run();
+    browser_stop(browser);
+    return status;
+}
