@@ -17,6 +17,7 @@
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define MAX_SCALED (INT64_MAX / 2)
 #define MAX_EXPONENT_DIGITS 3
+#define MAX_PLAIN_DIGITS 19 /* all such numbers fit 64 bits */
 
 typedef struct gzFile_s Unpacker;
 typedef struct yajl_handle_t Lexer;
@@ -162,7 +163,7 @@ static bool add_exponent(const char *text, const char *end, ptrdiff_t *places)
     return true;
 }
 
-bool json_scaled_integer(const char *text, size_t length, int shift, int64_t *value)
+static bool scale_any(const char *text, size_t length, int shift, int64_t *value)
 {
     const char *end = text + length;
     bool is_negative = length > 0 && *text == '-';
@@ -183,4 +184,29 @@ bool json_scaled_integer(const char *text, size_t length, int shift, int64_t *va
     }
     *value = is_negative ? -sum : sum;
     return true;
+}
+
+static const char *add_digits(const char *text, const char *end, uint64_t *sum)
+{
+    uint64_t digits = *sum;
+    for (; text < end && *text >= '0' && *text <= '9'; text++)
+        digits = digits * 10 + (uint64_t)(*text - '0');
+    *sum = digits;
+    return text;
+}
+
+/* Nearly every number has no sign, no exponent and no digit to round, and takes one pass. */
+bool json_scaled_integer(const char *text, size_t length, int shift, int64_t *value)
+{
+    const char *end = text + length;
+    uint64_t sum = 0;
+    const char *point = add_digits(text, end, &sum);
+    const char *last = point < end && *point == '.' ? add_digits(point + 1, end, &sum) : point;
+    ptrdiff_t zeros = shift - MAX(last - point - 1, 0);
+    if (point == text || last < end || zeros < 0 || point - text + shift > MAX_PLAIN_DIGITS)
+        return scale_any(text, length, shift, value);
+    for (; zeros > 0; zeros--)
+        sum *= 10;
+    *value = (int64_t)MIN(sum, MAX_SCALED);
+    return sum < MAX_SCALED;
 }

@@ -159,12 +159,23 @@ static void index_keys(Parser *parser)
     }
 }
 
+/* Most keys have two to four letters, which take less time than a call to memcmp. */
+static bool is_key(const Key *key, const unsigned char *text, size_t length)
+{
+    if (key->length != length)
+        return false;
+    if (length > 4)
+        return memcmp(key->text, text, length) == 0;
+    return memcmp(key->text, text, 2) == 0 &&
+           memcmp(key->text + length - 2, text + length - 2, 2) == 0;
+}
+
 static const Key *find_key(const Parser *parser, const unsigned char *text, size_t length)
 {
     Scope scope = parser->level->scope;
     size_t slot = first_slot(scope, text, length);
     for (const Key *key = NULL; (key = parser->slots[slot]); slot = (slot + 1) % KEY_SLOTS)
-        if (key->length == length && key->scope == scope && memcmp(key->text, text, length) == 0)
+        if (key->scope == scope && is_key(key, text, length))
             return key;
     return NULL;
 }
@@ -242,16 +253,12 @@ static void take_fact(Parser *parser, const Key *key, const char *text, size_t l
                             (gssize)MIN(length, MAX_MODEL_BYTES));
 }
 
-/* Numbers come as text too, and traces put some of them in quotes. */
-static int on_value(void *context, const char *text, size_t length)
+/* Kept out of line, so that the many values that are passed over cost no saving of registers. */
+G_GNUC_NO_INLINE static int take_value(Parser *parser, const Key *key, const char *text,
+                                       size_t length)
 {
-    Parser *parser = context;
     TraceEvent *event = &parser->event;
-    const Key *key = parser->level->key;
     size_t position = parser->level->count++;
-    parser->tokens++;
-    if (!key)
-        return true;
     switch (key->use) {
     case USE_NUMBER:
     case USE_TIME:
@@ -282,6 +289,14 @@ static int on_value(void *context, const char *text, size_t length)
         take_fact(parser, key, text, length);
     }
     return true;
+}
+
+/* Numbers come as text too, and traces put some of them in quotes. */
+static int on_value(void *context, const char *text, size_t length)
+{
+    Parser *parser = context;
+    parser->tokens++;
+    return parser->level->key ? take_value(parser, parser->level->key, text, length) : true;
 }
 
 static int on_string(void *context, const unsigned char *text, size_t length)
