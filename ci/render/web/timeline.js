@@ -300,7 +300,7 @@ function addTimeline(section, report) {
   for (const side of sides) side.caption = captionOf(side, report);
   weighMarks(sides);
   const timeline = new Timeline(sides, report);
-  section.append(timelineToolbar(timeline, report.names.some((name) => name.mark)), timeline.canvas,
+  notes.before(timelineToolbar(timeline, report.names.some((name) => name.mark)), timeline.canvas,
     timelineLegend(report.names), timeline.status, timelineKeys());
   drawToFit(timeline.canvas, (width) => { timeline.width = width; timeline.paint(); });
   return timeline;

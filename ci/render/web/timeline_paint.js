@@ -75,14 +75,14 @@ function boxOf(event, x) {
   return [left, Math.min(x(event.end), x.to + 2) - left];
 }
 
-// An event thinner than a pixel is painted at its true width, so that colour shows the share of time.
+// An event thinner than a pixel is painted faintly, so that colour shows the share of time.
 function paintEvent(pen, lane, event, x) {
   const { context, isWanted } = pen;
   const { name } = event;
   const [left, width] = boxOf(event, x);
   const isFound = isWanted?.(name);
-  const painted = width > 4 ? width - 1 : Math.max(width, isFound ? 1 : 0.15);
-  context.globalAlpha = !isWanted || isFound ? 1 : 0.3;
+  const painted = width > 4 ? width - 1 : Math.max(width, isFound ? 1 : 0.4);
+  context.globalAlpha = !isWanted || isFound ? 1 : 0.4;
   context.fillStyle = pen.colour(isFound && !name.isFilled ? "accent" : colourOf(name));
   context.fillRect(left, lane.top, painted, lane.height);
   if (name.mark && !name.isFilled) {
@@ -142,7 +142,8 @@ function paintTitles(pen, side, width) {
   context.font = `600 13px ${pen.font}`;
   paintText(pen, side.title, 0, side.top + 16, 60, side.title.toLowerCase());
   context.font = `12.5px ${pen.font}`;
-  paintText(pen, side.caption, gutterOf(width), side.top + 16, width - gutterOf(width), "ink");
+  const moved = side.shift ? `; moved by ${formatTime(Math.abs(side.shift))} to line up` : "";
+  paintText(pen, side.caption + moved, gutterOf(width), side.top + 16, width - gutterOf(width), "ink");
   context.font = `11px ${pen.font}`;
   for (const lane of side.shown.filter((shown) => shown.isTitled)) {
     const isUnderRanges = lane.kind === "calls" && side.shown.some((other) => other !== lane && other.title === lane.title);
