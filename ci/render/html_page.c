@@ -7,6 +7,8 @@
 #include "ci/render/text.h"
 #include "diff/fields.h"
 
+#define MAX_HEADLINE_BYTES 50000
+
 static const char *file_text(const char *name)
 {
     for (const HtmlFile *file = html_files; file->name; file++)
@@ -85,8 +87,9 @@ static char *policy_hash(const char *script)
 static char *body_of(const HtmlPage *page)
 {
     g_autofree char *template = join_files(page, ".html");
-    g_autofree char *headline = html_headline(page->document, HTML_MAX_DOCUMENT_BYTES / 8);
-    g_autofree char *blocks = html_blocks(page->document, HTML_MAX_DOCUMENT_BYTES / 8 * 7);
+    g_autofree char *headline = html_headline(page->document, MAX_HEADLINE_BYTES);
+    g_autofree char *blocks =
+        html_blocks(page->document, HTML_MAX_DOCUMENT_BYTES - MAX_HEADLINE_BYTES);
     return fill(template, (HtmlSlot[]){{"headline", headline}, {"blocks", blocks}, {0}},
                 page->slots);
 }

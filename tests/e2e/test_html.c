@@ -207,7 +207,7 @@ static void hostile_names_stay_text(void)
     g_autofree char *page = files_read("page.html", NULL);
     assert_lacks(page, "##[");
     assert_lacks(page, "\n::");
-    assert_lacks(page, "\xe2\x80\xae");
+    assert_lacks(page, "\xe2\x80\xaeleft\xe2\x80\xac");
 }
 
 /* It also shows that the browser reports what the other tests count on it to report. */

@@ -276,7 +276,7 @@ function timelineKeys() {
   return html("p", { class: "note keys", id: "timeline-keys" },
     keys("Ctrl"), "and the wheel, or ", keys("+", "-"), "to zoom. Drag, or ", keys("←", "→"), "to move. ",
     keys("↑", "↓"), "select. Double-click or ", keys("Enter"), "lines both sides up at an event. ",
-    keys("n", "p"), "next and previous change. ", keys("0"), "resets.");
+    keys("n", "p"), "go through the changes.");
 }
 
 // A long kernel that changed by little is only underlined, or it would outshine the cause.

@@ -5,7 +5,7 @@ const RULER_HEIGHT = 20;
 const SIDE_GAP = 12;
 const LANE_HEIGHTS = { regions: 18, stream: 28, ranges: 17, calls: 17 };
 const MIN_LABEL_WIDTH = 26;
-const MARK_SIGNS = { slower: "▲ ", new: "▲ ", faster: "▼ ", removed: "▼ " };
+const SIGN_WIDTH = 13;
 const KIND_COLOURS = { kernel: "kernel", collective: "collective", copy: "copy", region: "region", range: "region", call: "idle", sync: "sync" };
 
 const gutterOf = (width) => (width < 560 ? 64 : 112);
@@ -89,9 +89,12 @@ function paintEvent(pen, lane, event, x) {
     context.fillStyle = pen.colour(markColourOf(name));
     context.fillRect(left, lane.top + lane.height - 3, painted, 3);
   }
-  if (width >= MIN_LABEL_WIDTH) {
-    const text = (MARK_SIGNS[name.mark] ?? "") + name.label + (event.count > 1 ? ` and ${event.count - 1} more` : "");
-    paintText(pen, text, left + 3, lane.top + lane.height / 2 + 4, width - 5, name.isFilled || isFound ? "on-mark" : "ink");
+  const [ink, baseline] = [name.isFilled || isFound ? "on-mark" : "ink", lane.top + lane.height / 2 + 4];
+  const signWidth = name.mark && width >= SIGN_WIDTH + 3 ? SIGN_WIDTH : 0;
+  if (signWidth) paintText(pen, name.delta > 0 ? "▲" : "▼", left + 3, baseline, width, ink);
+  if (width - signWidth >= MIN_LABEL_WIDTH) {
+    const text = name.label + (event.count > 1 ? ` and ${event.count - 1} more` : "");
+    paintText(pen, text, left + 3 + signWidth, baseline, width - 5 - signWidth, ink);
   }
   context.globalAlpha = 1;
 }
