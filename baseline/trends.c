@@ -91,6 +91,7 @@ static Trend *trend_of(Store *store, const GPtrArray *records, const TrendOption
         TrendRun *run = trend_add_run(trend, record->commit, record->step_ms);
         run->time = g_strdup(record->tagged_at);
         run->pinned = record->pinned;
+        run->accepted = record->accepted;
     }
     trend_judge(trend, options, trend_cause_find, &(TrendRecords){store, records});
     return trend;

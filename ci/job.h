@@ -16,6 +16,7 @@ typedef enum {
 /* Any text may be NULL. */
 typedef struct {
     Trigger trigger;
+    bool is_scheduled;
     ForgeKind forge;
     char *api_url;
     char *repository;

@@ -104,8 +104,9 @@ static void read_branch(CiJob *job, const char *name, const cJSON *event)
     const char *ref = environment_first("GITHUB_REF", NULL);
     job->branch = branch_of(ref ? ref : json_text(event, "ref"));
     job->trigger = job->branch ? TRIGGER_BRANCH : TRIGGER_OTHER;
+    job->is_scheduled = g_str_equal(name, "schedule");
     /* A schedule's payload may name no repository, but only the default branch has schedules. */
-    if (!job->default_branch && g_str_equal(name, "schedule"))
+    if (!job->default_branch && job->is_scheduled)
         job->default_branch = g_strdup(job->branch);
 }
 

@@ -36,6 +36,7 @@ void job_read_gitlab(CiJob *job)
         read_merge_request(job);
         return;
     }
+    job->is_scheduled = g_strcmp0(g_getenv("CI_PIPELINE_SOURCE"), "schedule") == 0;
     /* A mirrored pull request has a branch's name too, which its author chose. */
     if (g_strcmp0(g_getenv("CI_PIPELINE_SOURCE"), "external_pull_request_event") != 0)
         job->branch = job_variable("CI_COMMIT_BRANCH");

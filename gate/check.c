@@ -19,6 +19,7 @@ void check_clear(Check *check)
     g_free(check->on_missing_baseline);
     g_free(check->keep_snapshots);
     g_free(check->accept_label);
+    g_free(check->trend);
     forge_free(check->forge);
     checkout_free(check->checkout);
     ci_job_free(check->job);
@@ -38,13 +39,15 @@ void check_add_options(Check *check, GOptionContext *context)
                           "Compare with this, not with the base's record"),
         OPTION_FLAG("record", &check->record, "Record a baseline, as on the default branch"),
         OPTION_FLAG("no-record", &check->no_record, "Do not record, even on the default branch"),
-        OPTION_FLAG("no-comment", &check->no_comment, "Post no comment and no commit status"),
+        OPTION_FLAG("no-comment", &check->no_comment, "Post no comment, commit status or issue"),
         OPTION("on-missing-baseline", 0, &check->on_missing_baseline, "warn|fail",
                "With nothing to compare with (warn)"),
         OPTION("keep-snapshots", 0, &check->keep_snapshots, "N",
                "How many to keep when recording (" G_STRINGIFY(DEFAULT_KEEP_SNAPSHOTS) ")"),
         OPTION("accept-label", 0, &check->accept_label, "NAME",
                "The label that accepts (" DEFAULT_ACCEPT_LABEL ")"),
+        OPTION("trend", 0, &check->trend, "WHEN",
+               "Track the trend: scheduled (the default), always or never"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -147,6 +150,7 @@ static bool load_policies(Check *check, GError **error)
                     &check->on_missing_baseline);
     policy_use_fill(use, "keep-snapshots", "--keep-snapshots", &check->keep_snapshots);
     policy_use_fill(use, "accept-label", "--accept-label", &check->accept_label);
+    policy_use_fill(use, "trend", "--trend", &check->trend);
     return true;
 }
 
@@ -158,6 +162,7 @@ static bool resolve(Check *check, char *const *paths, GError **error)
     if (!comparing_resolve(comparing, paths, error) ||
         !option_choice("--on-missing-baseline", check->on_missing_baseline, rule_action_names,
                        &on_missing, error) ||
+        !option_choice("--trend", check->trend, trend_when_names, &check->trend_when, error) ||
         !option_integer("--keep-snapshots", check->keep_snapshots, 1, &check->keep, error))
         return false;
     const char *old_name = policy_use_renamed_from(&comparing->policy_use);
@@ -287,7 +292,9 @@ ExitStatus check_record_and_report(Check *check, GError **error)
         return EXIT_ERROR;
     }
     comparison->check.recorded = true;
-    return publish(check, comparison, false, error);
+    ExitStatus status = publish(check, comparison, false, error);
+    check_trend(check);
+    return status;
 }
 
 ExitStatus check_report(Check *check, Comparison *comparison, GError **error)

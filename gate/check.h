@@ -19,6 +19,7 @@ typedef struct {
     char *on_missing_baseline;
     char *keep_snapshots;
     char *accept_label;
+    char *trend;
     gboolean record; /* once resolved, whether this run records */
     gboolean no_record;
     gboolean no_comment;
@@ -31,6 +32,7 @@ typedef struct {
     Forge *forge;
     Lineage lineage;
     int64_t keep;
+    int trend_when; /* TrendWhen */
 } Check;
 
 void check_add_options(Check *check, GOptionContext *context);
@@ -57,6 +59,10 @@ bool check_record(Check *check, bool is_accepted, GError **error);
 /* Whether --accept was given, or a slowdown came with a pull request that had the label. */
 bool check_was_accepted(Check *check, const Comparison *comparison);
 
+/* If this run is to, reports the whole store's trends and keeps the tracking issue. It only warns.
+ */
+void check_trend(const Check *check);
+
 /*
  * Applies the pull request's label. False when the last run's memo could not be read: a comment
  * posted now would forget what was accepted.
@@ -68,6 +74,10 @@ void check_post(Check *check, const Comparison *comparison);
 
 /* A shell command that repeats the comparison. */
 char *check_command(const Check *check, const Comparison *comparison);
+
+/* Each adds to such a command. An option with a NULL value is left out. */
+void check_append_word(GString *command, const char *word);
+void check_append_option(GString *command, const char *name, const char *value);
 
 /* To standard error. */
 void check_warn(const char *what, const GError *cause);

@@ -76,7 +76,7 @@ void check_post(Check *check, const Comparison *comparison)
         check_warn("the report was not posted", cause);
 }
 
-static void append_word(GString *command, const char *word)
+void check_append_word(GString *command, const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@%=+";
@@ -86,29 +86,29 @@ static void append_word(GString *command, const char *word)
     g_string_append_printf(command, " %s", quoted);
 }
 
-static void append_option(GString *command, const char *name, const char *value)
+void check_append_option(GString *command, const char *name, const char *value)
 {
     if (!value)
         return;
-    append_word(command, name);
-    append_word(command, value);
+    check_append_word(command, name);
+    check_append_word(command, value);
 }
 
 static void append_baselines(GString *command, const Check *check, const Comparison *comparison)
 {
-    append_option(command, "--baseline-command",
-                  check->has_baseline_command ? "BASELINE_COMMAND" : NULL);
+    check_append_option(command, "--baseline-command",
+                        check->has_baseline_command ? "BASELINE_COMMAND" : NULL);
     for (size_t i = 0; !check->has_baseline_command && check->against && check->against[i]; i++)
-        append_option(command, "--against", check->against[i]);
+        check_append_option(command, "--against", check->against[i]);
     if (comparison->records->len == 0)
         return;
     const UsedRecord *record = &g_array_index(comparison->records, UsedRecord, 0);
     g_autofree char *reference =
         g_strdup_printf(REFERENCE_PREFIX "%s%s%.*s", record->name, record->commit ? "@" : "",
                         SHORT_ID_DIGITS, record->commit ? record->commit : "");
-    append_option(command, "--against", check->against ? NULL : reference);
+    check_append_option(command, "--against", check->against ? NULL : reference);
     g_autofree char *store = store_access_location(&check->comparing.captures.store);
-    append_option(command, "--store", store);
+    check_append_option(command, "--store", store);
 }
 
 char *check_command(const Check *check, const Comparison *comparison)
@@ -122,7 +122,7 @@ char *check_command(const Check *check, const Comparison *comparison)
     GString *command = g_string_new(comparing->run ? "stepgate run" : "stepgate diff");
     append_baselines(command, check, comparison);
     for (size_t i = 0; !comparing->run && check->captures[i]; i++)
-        append_word(command, check->captures[i]);
+        check_append_word(command, check->captures[i]);
     const char *options[][2] = {
         {"--gate", threshold},
         {"--policy", g_str_equal(use->path, POLICY_FILE_NAME) ? NULL : use->path},
@@ -136,7 +136,7 @@ char *check_command(const Check *check, const Comparison *comparison)
         {"--iteration", captures->iteration},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        append_option(command, options[i][0], options[i][1]);
+        check_append_option(command, options[i][0], options[i][1]);
     g_autofree char *narrowing = captures_narrowing(captures);
     if (narrowing)
         g_string_append_printf(command, " %s", narrowing);

@@ -11,6 +11,8 @@ struct PolicyFile {
     GArray *sections; /* PolicySection, which point into them */
 };
 
+const char *const trend_when_names[] = {"scheduled", "always", "never", NULL};
+
 static const char *const section_kinds[] = {"gate", "workload", "rule", NULL};
 
 static const char *const setting_keys[] = {"threshold",
@@ -22,6 +24,7 @@ static const char *const setting_keys[] = {"threshold",
                                            "on-missing-baseline",
                                            "keep-snapshots",
                                            "accept-label",
+                                           "trend",
                                            "better",
                                            "history",
                                            "repeat",
@@ -103,6 +106,8 @@ static bool check_setting(const char *key, const char *value, GError **error)
         return option_history(key, value, &(size_t){0}, error);
     if (g_str_equal(key, "measure"))
         return option_choice(key, value, measure_names, &choice, error);
+    if (g_str_equal(key, "trend"))
+        return option_choice(key, value, trend_when_names, &choice, error);
     if (g_str_equal(key, "on-noise"))
         return option_choice(key, value, on_noise_names, &choice, error);
     if (g_str_equal(key, "on-missing-baseline"))

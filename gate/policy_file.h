@@ -21,6 +21,15 @@ typedef struct {
     size_t key_count;
 } PolicySection;
 
+/* The key `trend`: on which of the runs that record `check` judges the trend. */
+typedef enum {
+    TREND_WHEN_SCHEDULED,
+    TREND_ALWAYS,
+    TREND_NEVER
+} TrendWhen;
+
+extern const char *const trend_when_names[];
+
 typedef struct PolicyFile PolicyFile;
 
 /* `name` is what errors call it. Every function here takes NULL for a policy that says nothing. */

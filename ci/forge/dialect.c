@@ -23,12 +23,20 @@ static const Dialect github = {
     .login_key = "login",
     .author_key = "user.login",
     .job_author = "github-actions[bot]",
+    .open_issues = "state=open",
+    .closed_issues = "state=closed&sort=updated",
+    .issue_number_key = "number",
+    .issue_body_key = "body",
+    .state_key = "state",
+    .reopen = "open",
+    .close = "closed",
     .context_key = "context",
     .failed_state = "failure",
     .to_read = "Give the token `contents: read` and `pull-requests: read`",
     .to_comment = "Give the token `pull-requests: write`. A fork's token cannot have that: run "
                   "`stepgate comment` in a workflow_run workflow",
     .to_set_status = "Give the token `statuses: write`",
+    .to_keep_issue = "Give the token `issues: write`",
 };
 
 static const Dialect gitea = {
@@ -55,11 +63,19 @@ static const Dialect gitea = {
     .login_key = "login",
     .author_key = "user.login",
     .job_author = "gitea-actions",
+    .open_issues = "state=open&type=issues",
+    .closed_issues = "state=closed&type=issues",
+    .issue_number_key = "number",
+    .issue_body_key = "body",
+    .state_key = "state",
+    .reopen = "open",
+    .close = "closed",
     .context_key = "context",
     .failed_state = "failure",
     .to_read = "Give the token the scopes read:repository, read:issue and read:user",
     .to_comment = "Give the token the scope write:issue",
     .to_set_status = "Give the token the scope write:repository",
+    .to_keep_issue = "Give the token the scope write:issue",
 };
 
 static const Dialect gitlab = {
@@ -85,11 +101,19 @@ static const Dialect gitlab = {
     .edit_method = "PUT",
     .login_key = "username",
     .author_key = "author.username",
+    .open_issues = "state=opened",
+    .closed_issues = "state=closed&order_by=updated_at",
+    .issue_number_key = "iid",
+    .issue_body_key = "description",
+    .state_key = "state_event",
+    .reopen = "reopen",
+    .close = "close",
     .context_key = "name",
     .failed_state = "failed",
     .to_read = "Set GITLAB_TOKEN to an access token with the scope api",
     .to_comment = "Set GITLAB_TOKEN to an access token with the scope api",
     .to_set_status = "Set GITLAB_TOKEN to a developer's access token with the scope api",
+    .to_keep_issue = "Set GITLAB_TOKEN to an access token with the scope api",
 };
 
 const Dialect *dialect_of(ForgeKind kind)

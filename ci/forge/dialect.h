@@ -34,6 +34,14 @@ typedef struct {
     const char *author_key;
     const char *job_author; /* who a CI job's own token comments as; NULL if it cannot */
 
+    const char *open_issues;   /* a query */
+    const char *closed_issues; /* likewise, and the most recent first */
+    const char *issue_number_key;
+    const char *issue_body_key;
+    const char *state_key; /* of an edit, with one of the next two */
+    const char *reopen;
+    const char *close;
+
     const char *context_key;
     const char *failed_state;
 
@@ -41,6 +49,7 @@ typedef struct {
     const char *to_read;
     const char *to_comment;
     const char *to_set_status;
+    const char *to_keep_issue;
 } Dialect;
 
 /* Of any kind but FORGE_NONE. */

@@ -143,16 +143,28 @@ char *trend_phrase_finding(const Trend *trend)
     return g_string_free(text, FALSE);
 }
 
+static bool has_meant_change(const Trend *trend)
+{
+    for (guint i = 0; i < trend->change_points->len; i++) {
+        const ChangePoint *change = trend_change(trend, i);
+        if (change->index > trend->reference.index && change_is_meant(change))
+            return true;
+    }
+    return false;
+}
+
 char *trend_phrase_drift(const Trend *trend)
 {
     const Landmark *reference = &trend->reference;
     const char *unpinned = trend->window_start > 0 ? "the window's start" : "the first run";
-    return g_strdup_printf("%s since %s, %s (%s -> %s)",
-                           trend_phrase_percent(trend->drift_pct).text,
+    g_autofree char *levels =
+        g_strdup_printf(" (%s -> %s)", trend_phrase_value(trend, reference->level).text,
+                        trend_phrase_value(trend, trend->level).text);
+    return g_strdup_printf("%s since %s, %s%s", trend_phrase_percent(trend->drift_pct).text,
                            trend_phrase_run(trend, reference->index).text,
                            reference->pinned ? "which is pinned" : unpinned,
-                           trend_phrase_value(trend, reference->level).text,
-                           trend_phrase_value(trend, trend->level).text);
+                           has_meant_change(trend) ? ", apart from what was accepted or redefined"
+                                                   : levels);
 }
 
 char *trend_phrase_runs(const Trend *trend)

@@ -6,8 +6,8 @@
  *     100 101  99  80 100 110 109 111 110
  *
  * 1. Runs at a second level would be moved onto the first (two_levels.h). Here there are none.
- * 2. The 80 is far from the median of the five runs around it, and is set aside.
- * 3. Flat, the rest leave squares of 204. One slope leaves 50, and one cut leaves 4 at the same
+ * 2. The 80 is far from the median of the five runs around it, and that median takes its place.
+ * 3. Flat, the runs leave squares of 226. One slope leaves 60, and one cut leaves 4 at the same
  *    price. No second cut is worth its price.
  * 4. The cut is a change point, because the two fits are far apart where they meet. Had the runs
  *    been 100 101 102 103 ..., a slope would have won: that is drift, and no commit is blamed.
@@ -26,6 +26,7 @@
 
 #define FALSE_CHANGE_RISK 0.01
 #define OUTLIER_DEVIATIONS 3.5
+#define MIN_OUTLIER 0.005
 #define MEDIAN_WINDOW (2 * MIN_LEVEL_RUNS - 1)
 #define MAX_CORRELATION 0.8
 #define MAX_PASSES 5
@@ -35,19 +36,18 @@
 #define LOOK_BACK_RUNS 400
 
 typedef struct {
-    double n, x, y, xx, xy, yy;
+    double y, xy, yy;
 } Sums;
 
-/* The runs that are no outliers. */
+/* The runs, with their outliers replaced. */
 typedef struct {
     size_t count;
-    size_t *index; /* in the whole series */
     double *value;
-    Sums *before; /* over all earlier points; one more than `count` */
+    Sums *before; /* over all earlier runs; one more than `count` */
 } Points;
 
 typedef struct {
-    size_t first; /* point */
+    size_t first;
     size_t end;
     double mean_x;
     double mean_y;
@@ -59,7 +59,6 @@ typedef struct {
 
 static void points_clear(Points *points)
 {
-    g_free(points->index);
     g_free(points->value);
     g_free(points->before);
 }
@@ -72,29 +71,30 @@ static double median_around(const double *values, size_t count, size_t index)
 }
 
 /* Near an end the window is one-sided, and a slope that goes on is allowed for. */
-static double distance_from_neighbours(const double *values, size_t count, size_t index)
+static double expected_at(const double *values, size_t count, size_t index)
 {
     size_t half = MEDIAN_WINDOW / 2;
     size_t centre = CLAMP(index, half, count - 1 - half);
     double median = median_around(values, count, centre);
-    double onward = 2 * median - (centre == index ? median
-                                                  : median_around(values, count, 2 * centre - index));
-    return fabs(values[index] - CLAMP(values[index], MIN(median, onward), MAX(median, onward)));
+    double onward =
+        2 * median - (centre == index ? median : median_around(values, count, 2 * centre - index));
+    return CLAMP(values[index], MIN(median, onward), MAX(median, onward));
+}
+
+static bool is_outlier(double residual, double noise)
+{
+    return fabs(residual) > MAX(OUTLIER_DEVIATIONS * noise, MIN_OUTLIER);
 }
 
 static Points points_of(const double *values, size_t count, double noise)
 {
-    Points points = {0, g_new0(size_t, count), g_new0(double, count), g_new0(Sums, count + 1)};
+    Points points = {count, g_new0(double, count), g_new0(Sums, count + 1)};
     for (size_t i = 0; i < count; i++) {
-        if (distance_from_neighbours(values, count, i) > OUTLIER_DEVIATIONS * noise)
-            continue;
-        double x = (double)i;
-        double y = values[i];
-        Sums sums = points.before[points.count];
-        points.index[points.count] = i;
-        points.value[points.count++] = y;
-        points.before[points.count] = (Sums){sums.n + 1,      sums.x + x,      sums.y + y,
-                                             sums.xx + x * x, sums.xy + x * y, sums.yy + y * y};
+        double expected = expected_at(values, count, i);
+        double y = is_outlier(values[i] - expected, noise) ? expected : values[i];
+        Sums sums = points.before[i];
+        points.value[i] = y;
+        points.before[i + 1] = (Sums){sums.y + y, sums.xy + (double)i * y, sums.yy + y * y};
     }
     return points;
 }
@@ -104,11 +104,12 @@ static inline Stretch stretch_of(const Points *points, size_t first, size_t end,
 {
     const Sums *a = &points->before[first];
     const Sums *b = &points->before[end];
-    double share = 1 / (b->n - a->n);
-    Stretch stretch = {first, end, (b->x - a->x) * share, .mean_y = (b->y - a->y) * share};
-    stretch.spread_x = b->xx - a->xx - (b->x - a->x) * stretch.mean_x;
-    stretch.squares = b->yy - a->yy - (b->y - a->y) * stretch.mean_y;
-    double products = b->xy - a->xy - (b->x - a->x) * stretch.mean_y;
+    double n = (double)(end - first);
+    double sum = b->y - a->y;
+    Stretch stretch = {first, end, (double)(first + end - 1) / 2, sum / n,
+                       .spread_x = n * (n * n - 1) / 12};
+    stretch.squares = b->yy - a->yy - sum * stretch.mean_y;
+    double products = b->xy - a->xy - sum * stretch.mean_x;
     stretch.is_sloped =
         end - first >= MIN_FITTED_RUNS && products * products > price * stretch.spread_x;
     if (stretch.is_sloped) {
@@ -181,7 +182,7 @@ static Variances residual_variances(const Points *points, const GArray *stretche
     for (guint s = 0; s < stretches->len; s++) {
         const Stretch *stretch = &g_array_index(stretches, Stretch, s);
         for (size_t i = stretch->first; i < stretch->end; i++)
-            residuals[i] = points->value[i] - level_at(stretch, (double)points->index[i]);
+            residuals[i] = points->value[i] - level_at(stretch, (double)i);
         df -= 1 + stretch->is_sloped;
         squares += stretch->squares;
     }
@@ -241,7 +242,7 @@ static double misfit(const Model *model, const Stretch *stretch, size_t index)
 static void place_shift(const Model *model, const Stretch *left, const Stretch *right, size_t from,
                         Shift *shift)
 {
-    size_t places = model->points.index[right->end - 1] + 1 - from;
+    size_t places = right->end - from;
     g_autofree double *weights = g_new0(double, places);
     double most = 0;
     for (size_t i = 1; i < places; i++) {
@@ -265,7 +266,7 @@ static size_t add_shift(LevelFit *fit, const Model *model, const Stretch *left, 
                         double least_shift)
 {
     const Stretch *right = left + 1;
-    size_t cut = MAX(model->points.index[right->first], start + 1);
+    size_t cut = MAX(right->first, start + 1);
     double x = (double)cut - 0.5;
     Shift shift = {.before = level_at(left, x), .after = level_at(right, x)};
     double size = fabs(shift.after - shift.before);
@@ -287,15 +288,13 @@ static void describe(LevelFit *fit, const Model *model, double least_shift)
         size_t end = s + 1 < model->stretches->len
                          ? add_shift(fit, model, stretch, start, least_shift)
                          : model->count;
-        /* A slope is not drawn on past its runs, over outliers. */
-        double first_x = (double)model->points.index[stretch->first];
-        double last_x = (double)model->points.index[stretch->end - 1];
         for (size_t i = start; i < end; i++) {
-            double x = CLAMP((double)i, first_x, last_x);
+            double x = (double)i;
             double level = level_at(stretch, x);
-            bool is_far = fabs(model->values[i] - level) > OUTLIER_DEVIATIONS * fit->noise;
-            fit->runs[i] = (FittedRun){level, sqrt(model->variances.lasting * variance_at(stretch, x)),
-                                       is_far ? RUN_OUTLIER : RUN_ORDINARY, end - start};
+            bool is_far = is_outlier(model->values[i] - level, fit->noise);
+            fit->runs[i] =
+                (FittedRun){level, sqrt(model->variances.lasting * variance_at(stretch, x)),
+                            is_far ? RUN_OUTLIER : RUN_ORDINARY, end - start};
         }
         start = end;
     }
@@ -332,8 +331,6 @@ LevelFit *change_points_find(const double *logs, size_t count, double least_shif
         values[i] = logs[i] - origin - (at_other[i] ? fit->gap : 0);
     double noise = neighbour_noise(values, count);
     g_auto(Points) points = points_of(values, count, noise);
-    if (points.count < MIN_LEVEL_RUNS)
-        return fit;
 
     Model model = {values, count, points, .variances = {noise * noise, noise * noise}};
     fit_stretches(&model);

@@ -54,9 +54,15 @@ static void add_change(const Judging *judging, const Shift *shift)
     change->before = exp(shift->before);
     change->after = exp(shift->after);
     change->status = judging->sign * change->delta_pct > 0 ? CHANGE_STANDS : CHANGE_IMPROVEMENT;
+    for (int64_t i = change->earliest_index; i <= change->latest_index; i++)
+        if (change->status == CHANGE_STANDS && trend_run(trend, i)->accepted)
+            change->status = CHANGE_ACCEPTED;
 }
 
-/* Puts the levels before each redefinition in the terms of those after it. */
+/*
+ * Takes out the changes that were meant, by moving the levels before each to meet those after it.
+ * What stood before such a change still stands.
+ */
 static void splice(const Judging *judging)
 {
     double offset = 0;
@@ -65,7 +71,7 @@ static void splice(const Judging *judging)
         judging->runs[i].level += offset;
         const ChangePoint *change = changes > 0 ? trend_change(judging->trend, changes - 1) : NULL;
         if (change && change->index == i) {
-            offset += change->status == CHANGE_REDEFINED ? log(change->after / change->before) : 0;
+            offset += change_is_meant(change) ? log(change->after / change->before) : 0;
             changes--;
         }
     }
@@ -111,8 +117,6 @@ static void reach_status(const Judging *judging)
     Trend *trend = judging->trend;
     const FittedRun *now = &judging->runs[judging->last];
     const FittedRun *best = &judging->runs[trend->best.index];
-    trend->level = exp(now->level);
-    trend->drift_pct = percent_of(now->level - judging->runs[trend->reference.index].level);
     trend->worse_pct = fmax(0, judging->sign * percent_of(now->level - best->level));
     double margin =
         student_quantile(CONFIDENCE, (double)judging->last) * hypot(now->error, best->error);
@@ -168,6 +172,8 @@ void trend_judge(Trend *trend, const TrendOptions *options, ChangeExplainer expl
     splice(&judging);
     trust_opening_pin(&judging, reference, fit->noise);
     trend->reference = landmark_at(&judging, reference);
+    trend->level = exp(fit->runs[count - 1].level);
+    trend->drift_pct = 100 * (trend->level / trend->reference.level - 1);
     trend->best = landmark_at(&judging, find_best(&judging, reference));
     reach_status(&judging);
     settle_regressions(&judging);

@@ -12,7 +12,8 @@ static const Layout run_layout = LAYOUT(TrendRun,
     FIELD(TrendRun, value, NUMBER),
     FIELD(TrendRun, level, NUMBER),
     FIELD_AMONG(TrendRun, kind, run_kinds),
-    FIELD(TrendRun, pinned, FLAG));
+    FIELD(TrendRun, pinned, FLAG),
+    FIELD(TrendRun, accepted, FLAG));
 
 const Layout change_point_layout = LAYOUT(ChangePoint,
     FIELD(ChangePoint, index, INTEGER),

@@ -14,13 +14,14 @@ typedef struct {
     double level; /* what it would have been without noise */
     RunKind kind;
     bool pinned;
+    bool accepted; /* someone accepted the slowdown that it shows */
 } TrendRun;
 
 typedef enum {
     CHANGE_IMPROVEMENT,
     CHANGE_STANDS, /* this and the next two are regressions */
     CHANGE_RECOVERED,
-    CHANGE_ACCEPTED,  /* by a pinned record at or after it */
+    CHANGE_ACCEPTED,  /* by its own record, or by a pinned one at or after it */
     CHANGE_REDEFINED, /* the runs after it measure something else */
 } ChangeStatus;
 
@@ -39,7 +40,7 @@ typedef struct {
     char *region;
 } ChangePoint;
 
-/* A level that the present one is held against, less any redefinition since. */
+/* A level that the present one is held against, in the terms of the newest runs. */
 typedef struct {
     int64_t index;
     char *commit;
@@ -87,6 +88,11 @@ size_t trends_count(const GPtrArray *trends, TrendStatus status);
 
 TrendRun *trend_add_run(Trend *trend, const char *commit, double value);
 void trend_warn(Trend *trend, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline bool change_is_meant(const ChangePoint *change)
+{
+    return change->status == CHANGE_ACCEPTED || change->status == CHANGE_REDEFINED;
+}
 
 static inline TrendRun *trend_run(const Trend *trend, int64_t index)
 {

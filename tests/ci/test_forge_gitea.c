@@ -1,5 +1,5 @@
 /* Every function of forge.h, and the comment's markdown, against a real Gitea. */
-#include "ci/forge/forge.h"
+#include "ci/forge/issue.h"
 #include "ci/render/comment.h"
 #include "tests/baseline/gitea.h"
 #include "tests/ci/samples.h"
@@ -154,6 +154,37 @@ static void one_comment_is_kept_among_more_than_a_page(void)
     g_assert_cmpstr(memo, ==, mended->check.memo);
 }
 
+static void assert_keeps_issue(Forge *forge, const char *text, bool is_needed, int64_t expected)
+{
+    g_autoptr(GError) error = NULL;
+    int64_t number = 0;
+    forge_keep_issue(forge, &(TrackingIssue){"Slower", text, is_needed}, &number, &error);
+    g_assert_no_error(error);
+    g_assert_cmpint(number, ==, expected);
+    g_autoptr(CliRun) issues = ask("/repos/" REPOSITORY "/issues?state=all&type=issues", "");
+    g_assert_cmpint(cJSON_GetArraySize(issues->json), ==, expected >= 0);
+    if (expected >= 0) {
+        assert_contains(field_text(issues->json, "0.body"), text);
+        assert_text(issues->json, "0.state", is_needed ? "open" : "closed");
+    }
+}
+
+static void one_issue_is_made_edited_closed_and_reopened(void)
+{
+    g_autoptr(Forge) forge = open_with(gitea->token, gitea->ca_file);
+    assert_keeps_issue(forge, "all is well", false, -1);
+    assert_keeps_issue(forge, "first", true, 2);
+    assert_keeps_issue(forge, "second", true, 2);
+    assert_keeps_issue(forge, "mended", false, 2);
+    assert_keeps_issue(forge, "again", true, 2);
+
+    g_autoptr(Forge) reader = open_with(gitea->read_token, gitea->ca_file);
+    g_autoptr(GError) refused = NULL;
+    g_assert_false(
+        forge_keep_issue(reader, &(TrackingIssue){"t", "x", true}, &(int64_t){0}, &refused));
+    assert_matches(refused->message, "403.*write:issue");
+}
+
 static void a_weak_token_and_an_unknown_authority_are_explained(void)
 {
     g_autoptr(Forge) reader = open_with(gitea->read_token, gitea->ca_file);
@@ -221,6 +252,7 @@ int main(int argc, char **argv)
     ADD_TEST(ancestry_is_what_git_says);
     ADD_TEST(files_are_read_at_a_commit);
     ADD_TEST(one_comment_is_kept_among_more_than_a_page);
+    ADD_TEST(one_issue_is_made_edited_closed_and_reopened);
     ADD_TEST(a_weak_token_and_an_unknown_authority_are_explained);
     ADD_TEST(hostile_names_change_nothing_but_the_text);
     int status = g_test_run();

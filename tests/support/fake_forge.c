@@ -8,6 +8,15 @@ static void comment_free(void *data)
     g_free(comment);
 }
 
+static void issue_free(void *data)
+{
+    FakeIssue *issue = data;
+    g_free(issue->author);
+    g_free(issue->title);
+    g_free(issue->body);
+    g_free(issue);
+}
+
 static GHashTable *table_by_name(GDestroyNotify free_value)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
@@ -19,6 +28,7 @@ static FakeForge *start(bool is_gitlab, const char *login)
     *forge = (FakeForge){.is_gitlab = is_gitlab,
                          .login = login,
                          .comments = g_ptr_array_new_with_free_func(comment_free),
+                         .issues = g_ptr_array_new_with_free_func(issue_free),
                          .statuses = cJSON_CreateArray(),
                          .pull_requests = table_by_name((GDestroyNotify)cJSON_Delete),
                          .parents = table_by_name((GDestroyNotify)g_strfreev),
@@ -58,6 +68,7 @@ void fake_forge_free(FakeForge *forge)
     g_free(forge->api_url);
     g_free(forge->environment);
     g_ptr_array_unref(forge->comments);
+    g_ptr_array_unref(forge->issues);
     cJSON_Delete(forge->statuses);
     g_hash_table_unref(forge->pull_requests);
     g_hash_table_unref(forge->parents);
@@ -114,4 +125,19 @@ FakeComment *fake_forge_comment(const FakeForge *forge, guint index)
 {
     g_assert_cmpuint(index, <, forge->comments->len);
     return g_ptr_array_index(forge->comments, index);
+}
+
+FakeIssue *fake_forge_add_issue(FakeForge *forge, const char *author, const char *title,
+                                const char *body)
+{
+    FakeIssue *issue = g_new(FakeIssue, 1);
+    *issue = (FakeIssue){g_strdup(author), g_strdup(title), g_strdup(body), true};
+    g_ptr_array_add(forge->issues, issue);
+    return issue;
+}
+
+FakeIssue *fake_forge_issue(const FakeForge *forge, guint number)
+{
+    g_assert_cmpuint(number - 1, <, forge->issues->len);
+    return g_ptr_array_index(forge->issues, number - 1);
 }

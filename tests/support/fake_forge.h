@@ -22,12 +22,20 @@ typedef struct {
 } FakeComment;
 
 typedef struct {
+    char *author;
+    char *title;
+    char *body;
+    bool is_open;
+} FakeIssue;
+
+typedef struct {
     MockServer *server;  /* for its log, and for faults */
     char *api_url;       /* Enterprise Server's /api/v3, or GitLab's /api/v4 */
     char *environment;   /* words for cli_run(): a CI job's variables for this API and token */
     const char *login;   /* FAKE_TOKEN's user; one that ends in [bot] cannot GET /user */
     bool is_read_only;   /* as a fork's token is */
     GPtrArray *comments; /* FakeComment, the oldest first */
+    GPtrArray *issues;   /* FakeIssue; the first is number 1 */
     cJSON *statuses;     /* the bodies that were posted, each with "sha" added, the newest first */
 
     bool is_gitlab;
@@ -56,5 +64,11 @@ FakeComment *fake_forge_add_comment(FakeForge *forge, int pull_request, const ch
 
 /* By its place among all comments. It must exist. */
 FakeComment *fake_forge_comment(const FakeForge *forge, guint index);
+
+FakeIssue *fake_forge_add_issue(FakeForge *forge, const char *author, const char *title,
+                                const char *body);
+
+/* It must exist. */
+FakeIssue *fake_forge_issue(const FakeForge *forge, guint number);
 
 #endif

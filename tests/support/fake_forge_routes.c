@@ -154,10 +154,15 @@ static cJSON *get_file(Exchange *exchange)
     return file;
 }
 
+static cJSON *written_by(const FakeForge *forge, const char *author)
+{
+    return forge->is_gitlab ? wrapped("author", object_with("username", author))
+                            : wrapped("user", object_with("login", author));
+}
+
 static cJSON *comment_json(const FakeForge *forge, const FakeComment *comment)
 {
-    cJSON *json = forge->is_gitlab ? wrapped("author", object_with("username", comment->author))
-                                   : wrapped("user", object_with("login", comment->author));
+    cJSON *json = written_by(forge, comment->author);
     cJSON_AddNumberToObject(json, "id", comment->id);
     cJSON_AddStringToObject(json, "body", comment->body);
     return json;
@@ -180,16 +185,15 @@ static cJSON *list_comments(Exchange *exchange)
     return page_of(exchange, all);
 }
 
-static bool has_fit_comment(const Exchange *exchange)
+static bool is_fit(const char *text)
 {
-    const char *text = body_text(exchange, "body");
     return text && strlen(text) <= MAX_COMMENT_BYTES && g_utf8_validate(text, -1, NULL);
 }
 
 static cJSON *add_comment(Exchange *exchange)
 {
     FakeForge *forge = exchange->forge;
-    if (!has_fit_comment(exchange))
+    if (!is_fit(body_text(exchange, "body")))
         return refuse(exchange, 422, "Validation Failed");
     exchange->response->status = 201;
     return comment_json(forge, fake_forge_add_comment(forge, number_of(exchange->first, 0),
@@ -209,7 +213,7 @@ static cJSON *change_comment(Exchange *exchange)
             exchange->response->status = 204;
             return NULL;
         }
-        if (!has_fit_comment(exchange))
+        if (!is_fit(body_text(exchange, "body")))
             return refuse(exchange, 422, "Validation Failed");
         g_free(comment->body);
         comment->body = g_strdup(body_text(exchange, "body"));
@@ -217,6 +221,63 @@ static cJSON *change_comment(Exchange *exchange)
         return comment_json(forge, comment);
     }
     return refuse(exchange, 404, "Not Found");
+}
+
+static const char *issue_body_key(const FakeForge *forge)
+{
+    return forge->is_gitlab ? "description" : "body";
+}
+
+/* An issue's id is not its number. */
+static cJSON *issue_json(const FakeForge *forge, guint number)
+{
+    const FakeIssue *issue = fake_forge_issue(forge, number);
+    cJSON *json = written_by(forge, issue->author);
+    cJSON_AddNumberToObject(json, "id", number + 9000);
+    cJSON_AddNumberToObject(json, forge->is_gitlab ? "iid" : "number", number);
+    cJSON_AddStringToObject(json, issue_body_key(forge), issue->body);
+    return json;
+}
+
+static cJSON *list_issues(Exchange *exchange)
+{
+    const FakeForge *forge = exchange->forge;
+    const char *state = g_hash_table_lookup(exchange->query, "state");
+    bool wants_open = !state || g_str_equal(state, forge->is_gitlab ? "opened" : "open");
+    if (!wants_open && !g_str_equal(state, "closed"))
+        return refuse(exchange, 422, "Validation Failed");
+    cJSON *all = cJSON_CreateArray();
+    for (guint number = forge->issues->len; number > 0; number--)
+        if (fake_forge_issue(forge, number)->is_open == wants_open)
+            cJSON_AddItemToArray(all, issue_json(forge, number));
+    return page_of(exchange, all);
+}
+
+static cJSON *add_issue(Exchange *exchange)
+{
+    FakeForge *forge = exchange->forge;
+    const char *body = body_text(exchange, issue_body_key(forge));
+    if (!is_fit(body) || !body_text(exchange, "title"))
+        return refuse(exchange, 422, "Validation Failed");
+    fake_forge_add_issue(forge, forge->login, body_text(exchange, "title"), body);
+    exchange->response->status = 201;
+    return issue_json(forge, forge->issues->len);
+}
+
+static cJSON *change_issue(Exchange *exchange)
+{
+    const FakeForge *forge = exchange->forge;
+    guint number = (guint)number_of(exchange->first, 0);
+    const char *body = body_text(exchange, issue_body_key(forge));
+    const char *state = body_text(exchange, forge->is_gitlab ? "state_event" : "state");
+    bool opens = g_strcmp0(state, forge->is_gitlab ? "reopen" : "open") == 0;
+    if (!is_fit(body) || (!opens && g_strcmp0(state, forge->is_gitlab ? "close" : "closed") != 0))
+        return refuse(exchange, 422, "Validation Failed");
+    FakeIssue *issue = fake_forge_issue(forge, number);
+    g_free(issue->body);
+    issue->body = g_strdup(body);
+    issue->is_open = opens;
+    return issue_json(forge, number);
 }
 
 static cJSON *add_status(Exchange *exchange)
@@ -259,6 +320,9 @@ static const struct {
     {"POST" LAB "/merge_requests/(\\d+)/notes$", add_comment},
     {"(?:PATCH|DELETE)" HUB "/issues/comments/(\\d+)$", change_comment},
     {"(?:PUT|DELETE)" LAB "/merge_requests/\\d+/notes/(\\d+)$", change_comment},
+    {"GET(?:" HUB "|" LAB ")/issues\\?", list_issues},
+    {"POST(?:" HUB "|" LAB ")/issues$", add_issue},
+    {"(?:PATCH" HUB "|PUT" LAB ")/issues/(\\d+)$", change_issue},
     {"POST(?:" HUB "|" LAB ")/statuses/(\\w+)$", add_status},
 };
 
