@@ -86,8 +86,10 @@ static void another_profiler_or_option_is_pointed_out(void)
     g_autoptr(CliRun) options = cli_run("diff plain.json stacks.json --format json");
     assert_warns(options, "profiler differs: PyTorch profiler before, .*\\(with_stack\\) after");
     stores_write_capture("run.sqlite", 1, 0);
-    g_autoptr(CliRun) mixed = cli_run("diff run.sqlite plain.json --gate 5 --format json");
-    assert_verdict(mixed, "not_comparable", 1);
+    stores_do("export run.sqlite --format trace -o run.json");
+    g_autoptr(CliRun) mixed = stores_json("diff run.sqlite run.json");
+    assert_warns(mixed, "profiler differs: Nsight Systems before, PyTorch profiler after");
+    g_assert_cmpfloat(field_number(mixed->json, "comparability_confidence"), <, 0.8);
 }
 
 static void replace_in(const char *path, const char *old, const char *new)
@@ -189,8 +191,9 @@ static void track(const char *path, const char *text)
 static char *check_errors(bool is_in_ci, const char *options, int status)
 {
     g_autoptr(FakeForge) forge = fake_github_start();
-    g_autoptr(CliRun) run = cli_run(
-        "%s check after.json --against before.json.gz --no-comment --format json %s", is_in_ci ? forge->environment : "", options);
+    g_autoptr(CliRun) run =
+        cli_run("%s check after.json --against before.json.gz --no-comment --format json %s",
+                is_in_ci ? forge->environment : "", options);
     assert_status(run, status);
     g_assert_nonnull(run->json);
     return g_strdup(run->err);
