@@ -1,0 +1,62 @@
+/* What exports and the figures of collectives cost, on a simulated job of a million kernels. */
+#include <glib/gstdio.h>
+#include <stdio.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <time.h>
+
+#include "diff/compare/efficiency_fill.h"
+#include "diff/read/nsys.h"
+#include "tests/support/files.h"
+#include "tests/support/job.h"
+
+static void time_command(const char *arguments)
+{
+    g_autofree char *line = g_strconcat(TEST_BINARY " ", arguments, " -o out", NULL);
+    g_auto(GStrv) argv = g_strsplit(line, " ", -1);
+    GPid pid = 0;
+    int status = 0;
+    struct rusage usage;
+    GStatBuf written;
+    if (!g_spawn_async(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pid, NULL) ||
+        wait4(pid, &status, 0, &usage) < 0 || status != 0 || g_stat("out", &written) != 0)
+        g_error("%s failed", line);
+    double cpu_s = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+                   (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / G_USEC_PER_SEC;
+    printf("%-36s %5.2f s of CPU, %4ld MB of memory, %4.0f MB written\n", arguments, cpu_s,
+           usage.ru_maxrss / 1000, (double)written.st_size / 1e6);
+}
+
+static void time_collectives(void)
+{
+    clock_t start = clock();
+    g_autoptr(Profile) profile = nsys_read_export("run.sqlite", NULL);
+    Subject subject = {.profile = profile, .path = "run.sqlite"};
+    StepOptions options = {.iteration = -1};
+    g_autoptr(GPtrArray) digests = digests_new(&subject, 1, &options, NULL);
+    Sides sides = {.digests = (const Digest *const *)digests->pdata, .count = 1};
+    g_autoptr(Comparison) comparison = compare_with_nothing(sides, &(Policy){0}, NULL);
+    clock_t middle = clock();
+    efficiency_fill(comparison, sides, &subject, &options, &(EfficiencyRequest){0}, NULL);
+    printf("%u kind of collective adds %.1f%% to the CPU time of reading and digesting a capture\n",
+           comparison->efficiency.collectives->len,
+           100 * (double)(clock() - middle) / (double)(middle - start));
+}
+
+int main(void)
+{
+    g_autofree char *folder = g_dir_make_tmp("stepgate-bench-XXXXXX", NULL);
+    if (!folder || g_chdir(folder) != 0)
+        g_error("cannot make a temporary folder");
+    Job job = job_default();
+    job.ranks = 4;
+    job.steps = 860;
+    job.launches_per_kernel = 10;
+    job_write(&job, 1, "run.sqlite");
+    time_command("inspect run.sqlite");
+    time_command("export run.sqlite --format trace");
+    time_command("export run.sqlite --format csv");
+    time_collectives();
+    files_remove_tree(folder);
+    return 0;
+}
