@@ -72,19 +72,18 @@ static void check_rules(Diagnosis *diagnosis, const Comparison *comparison, cons
     for (guint i = 1; i < comparison->gate.rules->len; i++) {
         const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, i);
         const Rule *rule = i <= policy->rule_count ? &policy->rules[i - 1] : NULL;
+        g_autofree char *found = g_strdup_printf("rule %s: %s", result->name, result->message);
         if (rule && rule->probe.pattern && result->after == 0 && rule->budget != 0)
             diagnosis_add(diagnosis, "rule", FINDING_BROKEN,
                           "Correct it: `stepgate inspect` lists the kernels and regions",
                           "rule %s cannot fail, since `%s` matches nothing in the steps",
                           rule->name, rule->probe.pattern);
+        else if (isnan(result->after))
+            diagnosis_add_message(diagnosis, "rule", result->action == ACTION_FAIL ? FINDING_BROKEN : FINDING_WARNING,
+                                  "Capture what the rule watches, or remove the rule", found);
         else
-            diagnosis_add(diagnosis, "rule",
-                          result->status == RULE_BROKEN || isnan(result->after) ? FINDING_WARNING
-                                                                                : FINDING_OK,
-                          isnan(result->after)
-                              ? "Capture what the rule watches, or remove the rule"
-                              : "It is broken already: mend the job, or the rule's limit",
-                          "rule %s: %s", result->name, result->message);
+            diagnosis_add(diagnosis, "rule", result->status == RULE_BROKEN ? FINDING_WARNING : FINDING_OK,
+                          "It is broken already: mend the job, or the rule's limit", "%s", found);
     }
 }
 
@@ -109,11 +108,8 @@ static void check_digest(Diagnosis *diagnosis, Comparing *comparing, const GPtrA
         check_counts(diagnosis, &digest->counts);
     if (verdict_has_interval((Sides){.digests = &digest, .count = 1}))
         check_noise(diagnosis, digest, comparing->policy.threshold_pct);
-    g_autoptr(GError) cause = NULL;
-    if (!efficiency_use_apply(&comparing->efficiency_use, &comparing->captures, digests, comparison,
-                              &cause))
-        diagnosis_add_message(diagnosis, "rule", FINDING_BROKEN, "Correct the policy",
-                              cause->message);
+    /* Only a target from an option can make it fail, and this command takes none. */
+    efficiency_use_apply(&comparing->efficiency_use, &comparing->captures, digests, comparison, NULL);
     check_rules(diagnosis, comparison, &comparing->policy);
 }
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "diff/compare/rules.h"
 #include "gate/options.h"
 
 /* Far above any job's FLOPs, and low enough that no product of them overflows. */
@@ -130,9 +131,14 @@ bool efficiency_use_apply(const EfficiencyUse *use, const Captures *captures,
     Sides sides = {.digests = (const Digest *const *)digests->pdata,
                    .baselines = captures->baselines,
                    .count = digests->len};
-    if (!efficiency_fill(comparison, sides, captures->subjects, &captures->steps, &use->request,
-                         error))
-        return false;
+    g_autoptr(GError) cause = NULL;
+    if (!efficiency_fill(comparison, sides, captures->subjects, &captures->steps, &use->request, &cause)) {
+        if (use->targets)
+            return fail(error, "%s", cause->message);
+        /* A change that renames the policy's region has to get a failure that can be accepted. */
+        g_autofree char *message = g_utf8_make_valid(cause->message, -1);
+        rules_add_failure(comparison, SOL_RULE, message);
+    }
     if (use->is_enforced && !comparison->efficiency.sol.passed)
         comparison->gate.enforced = true;
     return true;

@@ -12,6 +12,8 @@
  */
 #define FORMULA_START "(^|;)(?=[\\s\"]*[-=+@\\x{FF1D}\\x{FF0B}\\x{FF0D}\\x{FF20}])"
 
+#define MAX_WHOLE 1e18
+
 struct Flat {
     Sink *sink;
     FlatFormat format;
@@ -95,13 +97,16 @@ void flat_text(Flat *flat, const char *text)
         add_absent(flat);
 }
 
+/* Most numbers are whole, and printing those as doubles would take most of an export's time. */
 void flat_number(Flat *flat, double number)
 {
     char text[G_ASCII_DTOSTR_BUF_SIZE];
-    if (isfinite(number))
-        add_cell(flat, g_ascii_formatd(text, sizeof text, "%.15g", number));
-    else
+    if (!isfinite(number))
         add_absent(flat);
+    else if (fabs(number) < MAX_WHOLE && number == trunc(number))
+        flat_integer(flat, (int64_t)number);
+    else
+        add_cell(flat, g_ascii_formatd(text, sizeof text, "%.15g", number));
 }
 
 void flat_integer(Flat *flat, int64_t integer)

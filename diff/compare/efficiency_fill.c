@@ -193,7 +193,7 @@ static bool judge_sol(Comparison *comparison, const Survey *survey, GError **err
                                      after->scope,
                                      after->occurrences,
                                      request->target_pct,
-                                     use.after.pct >= request->target_pct};
+                                     use.after.pct >= request->target_pct && use.after.pct <= 100};
     if (use.after.pct > 100)
         return fail(
             error,
@@ -216,6 +216,7 @@ bool efficiency_fill(Comparison *comparison, Sides sides, const Subject *subject
 {
     Efficiency *efficiency = &comparison->efficiency;
     g_autofree RegionTime *regions = g_new0(RegionTime, sides.count);
+    efficiency->peak_tflops = NAN;
     Survey survey = {.sides = sides,
                      .first = comparison->reason == REASON_NOT_COMPARABLE ? sides.baselines : 0,
                      .subjects = subjects,
@@ -230,7 +231,6 @@ bool efficiency_fill(Comparison *comparison, Sides sides, const Subject *subject
         return true;
 
     efficiency->gpu = g_strdup(comparison->after.gpu ? comparison->after.gpu : "unknown");
-    efficiency->peak_tflops = NAN;
     g_autoptr(GError) cause = NULL;
     if ((has_target || wants_mfu) &&
         !settle_peak(efficiency, comparison->after.gpu, request, &cause)) {

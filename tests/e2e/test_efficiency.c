@@ -118,6 +118,13 @@ static void the_policys_target_holds_with_no_baseline(void)
     assert_near(run->json, "efficiency.mfu.after.pct", 40.7, 0.2);
     g_assert_true(field_is_null(run->json, "efficiency.mfu.before.pct"));
 
+    files_write("stepgate.ini", "[gate]\ngate-sol = renamed:45%\ntheoretical-flops = 1e12\n", -1);
+    g_autoptr(CliRun) renamed = diff("--gate 50");
+    assert_verdict(renamed, "neutral", 1);
+    assert_contains(field_text(renamed->json, SOL_RULE ".message"), "no NVTX range matches");
+    g_autoptr(CliRun) unfit = cli_run("doctor after.sqlite --format json");
+    assert_text(unfit->json, "findings.check=rule.status", "broken");
+
     files_write("stepgate.ini", "[gate]\ngate-sol = forward:45%\n", -1);
     g_autoptr(CliRun) doctor = cli_run("PATH= doctor --format json");
     assert_matches(field_text(doctor->json, "findings.check=policy.message"),
