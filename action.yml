@@ -9,6 +9,14 @@ inputs:
     description: >-
       The capture: a .sqlite export, a .nsys-rep, or a folder with one for each rank. Several, one
       to a line or as a glob, are repeats.
+  command:
+    description: >-
+      In place of `captures`, a bash command to profile with nsys, as often as it takes to be sure
+      of the verdict.
+  repeat:
+    description: With `command`, how many captures to take; with `max-repeats`, the least.
+  max-repeats:
+    description: With `command`, the most captures to take while the verdict is unsure; 6 by default.
   workload:
     description: Names the baseline and the comment, and a section of the policy file.
   gate:
@@ -29,7 +37,7 @@ inputs:
     description: The folder that paths start from, and that holds stepgate.ini.
     default: .
   extra-args:
-    description: More options for `stepgate check`, split as a shell would but with no expansion.
+    description: More options for `stepgate check` or `stepgate run`, split as a shell would but with no expansion.
   archive:
     description: The URL or path of a .tar.gz that holds bin/stepgate, to use in place of a build.
   archive-sha256:
@@ -70,6 +78,9 @@ runs:
         STEPGATE_ACTION_PATH: ${{ github.action_path }}
         GITHUB_TOKEN: ${{ inputs.token }}
         INPUT_CAPTURES: ${{ inputs.captures || inputs.after }}
+        INPUT_COMMAND: ${{ inputs.command }}
+        INPUT_REPEAT: ${{ inputs.repeat }}
+        INPUT_MAX_REPEATS: ${{ inputs.max-repeats }}
         INPUT_AGAINST: ${{ inputs.against || inputs.before }}
         INPUT_REPORT: ${{ inputs.report }}
         INPUT_WORKLOAD: ${{ inputs.workload }}

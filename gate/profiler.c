@@ -82,10 +82,12 @@ GStrv profiler_arguments(const char *nsys, char *const *more, GError **error)
 {
     g_autoptr(GPtrArray) given = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) arguments = g_ptr_array_new_with_free_func(g_free);
-    g_ptr_array_add(arguments, nsys ? g_strdup(nsys) : nsys_find());
+    g_ptr_array_add(arguments, nsys ? g_find_program_in_path(nsys) : nsys_find());
     g_ptr_array_add(arguments, g_strdup("profile"));
     if (!arguments->pdata[0]) {
-        fail(error, "there is no nsys here. Install Nsight Systems, or give --nsys PATH");
+        fail(error,
+             "%s: there is no such program. Install Nsight Systems, or give its path with --nsys",
+             nsys ? nsys : "nsys");
         return NULL;
     }
     if (!split_words(more, given, error))

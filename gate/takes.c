@@ -147,7 +147,8 @@ void takes_clear(Takes *takes)
 {
     scratch_free(takes->scratch);
     g_strfreev(takes->profiler);
-    fields_clear(&run_facts_layout, &takes->facts);
+    if (takes->facts.conditions)
+        fields_clear(&run_facts_layout, &takes->facts);
 }
 
 void version_clear(Version *version)

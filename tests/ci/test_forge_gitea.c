@@ -243,6 +243,23 @@ static void hostile_names_change_nothing_but_the_text(void)
     }
 }
 
+/* It merges the pull request that the other tests use, so it runs last. */
+static void a_merged_commit_has_the_labels_of_its_pull_request(void)
+{
+    g_autoptr(Forge) forge = open_with(gitea->token, gitea->ca_file);
+    g_autoptr(CliRun) merged =
+        ask("/repos/" REPOSITORY "/pulls/1/merge",
+            "--retry 30 --retry-delay 1 --retry-all-errors --json '{\"Do\": \"squash\"}'");
+    g_autoptr(CliRun) request = ask("/repos/" REPOSITORY "/pulls/1", "");
+    g_autoptr(GPtrArray) labels =
+        forge_merged_labels(forge, field_text(request->json, "merge_commit_sha"), NULL);
+    g_assert_cmpuint(labels->len, ==, 1);
+    g_assert_cmpstr(labels->pdata[0], ==, "perf-accepted");
+    g_autofree char *pushed = commit_named("tip");
+    g_autoptr(GPtrArray) none = forge_merged_labels(forge, pushed, NULL);
+    g_assert_cmpuint(none->len, ==, 0);
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -255,6 +272,7 @@ int main(int argc, char **argv)
     ADD_TEST(one_issue_is_made_edited_closed_and_reopened);
     ADD_TEST(a_weak_token_and_an_unknown_authority_are_explained);
     ADD_TEST(hostile_names_change_nothing_but_the_text);
+    ADD_TEST(a_merged_commit_has_the_labels_of_its_pull_request);
     int status = g_test_run();
     gitea_stop(gitea);
     return status;

@@ -150,6 +150,15 @@ static void only_a_stall_that_dwarfs_the_rest_is_lone(void)
     g_assert_cmpuint(stalls_in("..........").lone, ==, 10);
 }
 
+static void the_tail_undoes_the_quantile(void)
+{
+    static const double dfs[] = {1, 2.5, 19, 1000};
+    for (size_t i = 0; i < G_N_ELEMENTS(dfs); i++)
+        g_assert_cmpfloat_with_epsilon(student_tail(student_quantile(0.99, dfs[i]), dfs[i]), 0.01,
+                                       1e-6);
+    g_assert_cmpfloat_with_epsilon(student_tail(1, 1), 0.25, 1e-9);
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -165,5 +174,6 @@ int main(int argc, char **argv)
     ADD_TEST(one_stall_among_three_steps_is_not_typical);
     ADD_TEST(stalls_are_regular_only_when_evenly_spaced_throughout);
     ADD_TEST(only_a_stall_that_dwarfs_the_rest_is_lone);
+    ADD_TEST(the_tail_undoes_the_quantile);
     return g_test_run();
 }

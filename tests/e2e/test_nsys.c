@@ -1,7 +1,6 @@
 /* Reports recorded by the real nsys, from a program that uses NVTX and needs no GPU. */
-#include <stdlib.h>
-
 #include "tests/support/harness.h"
+#include "tests/support/nvtx_program.h"
 
 #define STEPS 12
 
@@ -24,16 +23,10 @@ static const char program[] = "#include <nvtx3/nvToolsExt.h>\n"
                                          "    nvtxRangePushA(\"never ended\");\n"
                                          "}\n";
 
-/* Writes run.nsys-rep, with the NVTX headers that come with nsys. */
+/* Writes run.nsys-rep. */
 static void record_report(void)
 {
-    g_autofree char *on_path = g_find_program_in_path("nsys");
-    g_autofree char *nsys = realpath(on_path, NULL);
-    g_autofree char *folder = g_path_get_dirname(nsys);
-    files_write("program.c", program, -1);
-    g_autoptr(CliRun) compile =
-        cli_run_other("cc program.c -o program -I'%s/nvtx/include' -ldl", folder);
-    assert_status(compile, 0);
+    nvtx_program_build(program);
     g_autoptr(CliRun) profile = cli_run_other(
         "X_TOKEN=canary nsys profile -t nvtx -s none --cpuctxsw=none -o run ./program");
     assert_status(profile, 0);

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tests/support/fake_forge_private.h"
+#include "tests/support/field.h"
 
 #define MAX_PAGE_SIZE 100
 #define MAX_COMMENT_BYTES 65536
@@ -116,6 +117,20 @@ static cJSON *get_commit(Exchange *exchange)
 {
     const char *id = resolve(exchange->forge, exchange->first);
     return id ? commit_json(exchange->forge, id) : refuse(exchange, 404, "Not Found");
+}
+
+/* Those whose head is a parent of the commit. */
+static cJSON *get_merged(Exchange *exchange)
+{
+    const char *const *parents = g_hash_table_lookup(exchange->forge->parents, exchange->first);
+    cJSON *merged = cJSON_CreateArray();
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, exchange->forge->pull_requests);
+    for (gpointer one = NULL; parents && g_hash_table_iter_next(&all, NULL, &one);)
+        if (g_strv_contains(parents,
+                            field_text(one, exchange->forge->is_gitlab ? "sha" : "head.sha")))
+            cJSON_AddItemToArray(merged, cJSON_Duplicate(one, true));
+    return merged;
 }
 
 static cJSON *get_history(Exchange *exchange)
@@ -308,6 +323,8 @@ static const struct {
     {"GET" LAB "/merge_requests/(\\d+)$", get_pull_request},
     {"GET" HUB "/git/commits/(\\w+)$", get_commit},
     {"GET" LAB "/repository/commits/(\\w+)$", get_commit},
+    {"GET" HUB "/commits/(\\w+)/pulls$", get_merged},
+    {"GET" LAB "/repository/commits/(\\w+)/merge_requests$", get_merged},
     {"GET" HUB "/commits\\?sha=([^&]+)", get_history},
     {"GET" LAB "/repository/commits\\?ref_name=([^&]+)", get_history},
     {"GET" HUB "/compare/(.+)\\.\\.\\.([^?]+)", get_merge_base},

@@ -1,0 +1,70 @@
+/* `stepgate run` with the real nsys, on a program that uses NVTX and needs no GPU. */
+
+#include "tests/baseline/stores.h"
+#include "tests/support/nvtx_program.h"
+
+/* It sleeps until set times, so that a busy machine delays a step and not the whole run. */
+static const char program[] =
+    "#include <nvtx3/nvToolsExt.h>\n"
+    "#include <stdio.h>\n"
+    "#include <time.h>\n"
+    "int main(void) {\n"
+    "    long step_ms = 0;\n"
+    "    struct timespec until;\n"
+    "    FILE *setting = fopen(\"step_ms\", \"r\");\n"
+    "    if (!setting || fscanf(setting, \"%ld\", &step_ms) != 1) return 3;\n"
+    "    clock_gettime(CLOCK_MONOTONIC, &until);\n"
+    "    for (int i = 0; i < 25; i++) {\n"
+    "        nvtxRangePushA(\"step\");\n"
+    "        until.tv_nsec += step_ms * 1000000;\n"
+    "        until.tv_sec += until.tv_nsec / 1000000000;\n"
+    "        until.tv_nsec %= 1000000000;\n"
+    "        clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);\n"
+    "        nvtxRangePop();\n"
+    "    }\n"
+    "}\n";
+
+static void commit(const char *step_ms, const char *message)
+{
+    files_write("step_ms", step_ms, -1);
+    stores_git_do("add step_ms");
+    stores_git_do("-c user.name=ci -c user.email=ci@example.test commit -q --allow-empty -m %s",
+                  message);
+}
+
+static void it_gates_a_real_program_and_finds_the_slow_commit(void)
+{
+    nvtx_program_build(program);
+    stores_git_do("init -q");
+    commit("30", "first");
+    stores_do("run --tag main -- ./program");
+    commit("30", "harmless");
+    g_autoptr(CliRun) unchanged = cli_run("run --against baseline:main --format json -- ./program");
+    assert_status(unchanged, 0);
+    assert_near(unchanged->json, "step_time.delta_pct", 0, 5);
+    g_assert_cmpstr(unchanged->err, ==, "");
+
+    commit("", "broken");
+    commit("30", "mended");
+    commit("36", "slow");
+    commit("36", "last");
+    g_autoptr(CliRun) slower = cli_run("run --against baseline:main --format json -- ./program");
+    assert_status(slower, 1);
+    assert_near(slower->json, "step_time.delta_pct", 20, 5);
+
+    stores_git_do("bisect start HEAD HEAD~5");
+    g_autofree char *found =
+        stores_git("bisect run " TEST_BINARY
+                   " run --bisect --against baseline:main --max-repeats 2 -- ./program");
+    assert_matches(found, "is the first bad commit\n(.*\n){4} +slow$");
+    g_autofree char *listing = files_list(".");
+    g_assert_cmpstr(listing, ==, ".git .stepgate program program.c step_ms");
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    needs_program("nsys");
+    ADD_TEST(it_gates_a_real_program_and_finds_the_slow_commit);
+    return g_test_run();
+}
