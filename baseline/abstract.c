@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "baseline/digest_check.h"
+#include "diff/measured/digest.h"
 #include "diff/order.h"
 #include "diff/steps/facts.h"
 
@@ -140,6 +141,7 @@ Abstract *abstract_new(const Digest *digest, const char *narrowing)
     Abstract *abstract = fields_new(&abstract_layout);
     abstract->narrowing = g_strdup(narrowing);
     copy_digest(digest, NULL, &abstract->digest);
+    measured_digest_thin(&abstract->digest, ABSTRACT_MAX_NAMES);
     choose_folded(digest, abstract->folded);
     abstract_fold(abstract, &abstract->digest);
     return abstract;

@@ -3,6 +3,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "diff/measured/digest.h"
+
 /* NAN, which is what a null reads as, is out of every range. */
 static bool is_within(double value, double least, double most)
 {
@@ -76,5 +78,9 @@ bool digest_check(const Digest *digest, GError **error)
         if (!check_ledger(g_array_index(digest->kinds, StepKind, k).typical, error) ||
             !check_ledger(g_array_index(digest->kinds, StepKind, k).mean, error))
             return false;
-    return check_steps(digest, error) && check_kernels(digest->kernels, error);
+    if (digest_is_measured(digest) &&
+        (measured_gated_column(digest) == NO_COLUMN || !(digest->gated_scale > 0)))
+        return fail(error, "it does not say which of its measurements is gated");
+    return measurements_check(&digest->measurements, error) && check_steps(digest, error) &&
+           check_kernels(digest->kernels, error);
 }

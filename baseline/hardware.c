@@ -10,6 +10,8 @@ const Layout hardware_layout =
 
 Hardware hardware_of(const Profile *profile)
 {
+    if (profile_is_measured(profile))
+        return (Hardware){g_strdup(profile->measurements.gpu), 1, 1};
     g_autoptr(GPtrArray) ranks = ranks_of(profile);
     Hardware hardware = {.ranks = ranks->len};
     hardware.gpu = facts_of_gpus(profile, &hardware.gpus);

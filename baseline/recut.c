@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "diff/measured/digest.h"
 #include "diff/steps/loops.h"
 #include "diff/steps/range_names.h"
 
@@ -143,6 +144,28 @@ static void reconcile(GPtrArray *digests, const GPtrArray *abstracts)
     }
 }
 
+static bool any_is_measured(const Subject *subjects, const GPtrArray *abstracts)
+{
+    for (guint i = 0; i < abstracts->len; i++) {
+        const Abstract *abstract = g_ptr_array_index(abstracts, i);
+        if (abstract ? digest_is_measured(&abstract->digest)
+                     : profile_is_measured(subjects[i].profile))
+            return true;
+    }
+    return false;
+}
+
+static Digest *digest_alone(const Subject *subject, const Abstract *abstract,
+                            const StepOptions *options, GError **error)
+{
+    if (abstract)
+        return abstract_digest(abstract, subject->path);
+    if (profile_is_measured(subject->profile))
+        return measured_digest(subject, options);
+    g_autoptr(GPtrArray) only = digests_new(subject, 1, &(StepOptions){.iteration = -1}, error);
+    return only ? g_ptr_array_steal_index(only, 0) : NULL;
+}
+
 GPtrArray *recut_digests(const Subject *subjects, const GPtrArray *abstracts,
                          const StepOptions *options, const char *narrowing, GError **error)
 {
@@ -154,16 +177,21 @@ GPtrArray *recut_digests(const Subject *subjects, const GPtrArray *abstracts,
         else
             recut.witness = subjects[i].profile;
     }
-    if (!recut.unit)
+    /* Measurements have no steps to agree on, and a timeline beside them is not compared. */
+    bool are_apart = any_is_measured(subjects, abstracts);
+    if (!recut.unit && !are_apart)
         return digests_new(subjects, abstracts->len, options, error);
 
     g_autoptr(GPtrArray) digests = g_ptr_array_new_with_free_func((GDestroyNotify)digest_free);
     for (guint i = 0; i < abstracts->len; i++) {
-        Digest *digest = digest_of(&recut, &subjects[i], g_ptr_array_index(abstracts, i), error);
+        const Abstract *abstract = g_ptr_array_index(abstracts, i);
+        Digest *digest = are_apart ? digest_alone(&subjects[i], abstract, options, error)
+                                   : digest_of(&recut, &subjects[i], abstract, error);
         if (!digest)
             return NULL;
         g_ptr_array_add(digests, digest);
     }
-    reconcile(digests, abstracts);
+    if (!are_apart)
+        reconcile(digests, abstracts);
     return g_steal_pointer(&digests);
 }

@@ -39,6 +39,7 @@ Profile *profile_new(void)
     profile->operation_ids = g_hash_table_new_full(operation_hash, operation_equal, g_free, NULL);
     profile->processes = g_ptr_array_new_with_free_func(process_free);
     profile->origins = g_array_new(FALSE, FALSE, sizeof(Origin));
+    fields_init(&measurements_layout, &profile->measurements);
     return profile;
 }
 
@@ -51,6 +52,7 @@ void profile_free(Profile *profile)
     g_hash_table_unref(profile->operation_ids);
     g_ptr_array_unref(profile->processes);
     g_array_unref(profile->origins);
+    fields_clear(&measurements_layout, &profile->measurements);
     g_free(profile);
 }
 

@@ -9,6 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "diff/measurements.h"
 #include "diff/names.h"
 
 #define NS_PER_US INT64_C(1000)
@@ -122,6 +123,7 @@ typedef struct {
     GHashTable *operation_ids; /* private to profile.c */
     GPtrArray *processes;      /* Process, in rank order */
     GArray *origins;           /* Origin, where the capture has stacks; ranks may repeat one */
+    Measurements measurements; /* in place of processes, where there is no timeline */
     Health health;
     NameId product_version; /* of the exporter */
     NameId schema_version;
@@ -141,6 +143,11 @@ void process_sort(Process *process);
 
 /* Moves the processes of `part` to the end of `whole`, as further ranks. */
 void profile_absorb(Profile *whole, Profile *part);
+
+static inline bool profile_is_measured(const Profile *profile)
+{
+    return profile->measurements.tool != TOOL_NONE;
+}
 
 static inline Process *profile_process(const Profile *profile, size_t index)
 {

@@ -26,7 +26,7 @@ bool baseline_report_record(const Output *output, const char *title, const Recor
 {
     g_autoptr(Document) document = document_new();
     g_autofree char *hardware = hardware_describe(&record->hardware);
-    document_headline(document, TONE_GOOD, title, "%s, %s a step on %s", record->name,
+    document_headline(document, TONE_GOOD, title, "%s, %s on %s", record->name,
                       quantity_time(record->step_ms).text, hardware);
     add_fact_if_known(document, "Reason", record->reason);
     add_fact_if_known(document, "Commit", record->commit);
@@ -96,7 +96,7 @@ ExitStatus baseline_log(char **arguments, GError **error)
 
     g_autoptr(cJSON) json = cJSON_CreateArray();
     g_autoptr(Document) document = document_new();
-    Block *table = document_table(document, "ffnft", "Tagged (UTC)|Commit|Hardware|a step|Reason");
+    Block *table = document_table(document, "ffnft", "Tagged (UTC)|Commit|Hardware|Time|Reason");
     for (guint i = 0; i < MIN(records->len, limit); i++) {
         cJSON_AddItemToArray(json, fields_to_json(&record_layout, record_at(records, i)));
         add_record_cells(table, record_at(records, i));
@@ -132,7 +132,7 @@ ExitStatus baseline_list(char **arguments, GError **error)
     g_autoptr(cJSON) json = cJSON_CreateArray();
     g_autoptr(Document) document = document_new();
     Block *table =
-        document_table(document, "nffnft", "Name|Tagged (UTC)|Commit|Hardware|a step|Reason");
+        document_table(document, "nffnft", "Name|Tagged (UTC)|Commit|Hardware|Time|Reason");
     for (guint i = 0; i < names->len; i++) {
         g_autoptr(GPtrArray) records = store_records(store, g_ptr_array_index(names, i), error);
         if (!records)

@@ -10,6 +10,7 @@ void captures_add_reading_options(Captures *captures, GOptionContext *context)
         OPTION("gpu", 0, &captures->gpu, "N", "Use only the work of GPU N"),
         OPTION("trim", 0, &captures->trim, "START END", "Use only these seconds of each capture"),
         OPTION("nsys", 0, &captures->nsys, "PATH", "The nsys that exports .nsys-rep files"),
+        OPTION("ncu", 0, &captures->ncu, "PATH", "The ncu that imports .ncu-rep files"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -25,6 +26,8 @@ void captures_add_options(Captures *captures, GOptionContext *context)
                "period (the default), or the marked range alone"),
         OPTION("region", 0, &captures->region, "NAME", "Time only this NVTX region of each step"),
         OPTION("iteration", 0, &captures->iteration, "N", "Use only step N, counted from 0"),
+        OPTION("better", 0, &captures->better, "higher|lower",
+               "Which way a benchmark's metric improves, if it is no time"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -53,26 +56,56 @@ static bool check_name(const char *option, const char *name, GError **error)
     return true;
 }
 
+void captures_note_typed(Captures *captures)
+{
+    const char *const options[][2] = {
+        {"--marker", captures->marker},
+        {"--baseline-marker", captures->baseline_marker},
+        {"--measure", captures->measure},
+        {"--region", captures->region},
+        {"--iteration", captures->iteration},
+        {"--trim", captures->trim},
+        {"--gpu", captures->gpu},
+    };
+    for (size_t i = 0; !captures->is_typing_noted && i < G_N_ELEMENTS(options); i++)
+        if (options[i][1] && !captures->timeline_option)
+            captures->timeline_option = options[i][0];
+    captures->is_typing_noted = true;
+}
+
 bool captures_resolve(Captures *captures, GError **error)
 {
+    static const char *const better_names[] = {"", "higher", "lower", NULL};
+    captures_note_typed(captures);
+    int better = BETTER_UNKNOWN;
     int measure = MEASURE_PERIOD;
     int64_t iteration = -1;
     captures->gpu_ordinal = -1;
     if (!option_integer("--gpu", captures->gpu, 0, &captures->gpu_ordinal, error) ||
         !option_integer("--iteration", captures->iteration, 0, &iteration, error) ||
         !option_choice("--measure", captures->measure, measure_names, &measure, error) ||
+        !option_choice("--better", captures->better, better_names, &better, error) ||
         !check_name("--marker", captures->marker, error) ||
         !check_name("--baseline-marker", captures->baseline_marker, error) ||
         !check_name("--region", captures->region, error))
         return false;
     captures->steps = (StepOptions){captures->marker, captures->baseline_marker,
                                     captures->region, (Measure)measure,
-                                    iteration,        NULL};
+                                    iteration,        NULL,
+                                    (Better)better};
     return resolve_trim(captures, error);
 }
 
 static bool narrow(const Captures *captures, Profile *profile, GError **error)
 {
+    if (profile_is_measured(profile))
+        return !captures->timeline_option ||
+               fail(error, "%s needs a timeline, and this holds only %s. Leave it out%s",
+                    captures->timeline_option, tool_contents(profile->measurements.tool),
+                    profile->measurements.tool == TOOL_NSIGHT_COMPUTE
+                        ? ", and choose what is profiled with ncu's --kernel-name, --nvtx-include "
+                          "or --devices"
+                        : "");
     if (captures->gpu_ordinal >= 0 &&
         !profile_keep_gpu(profile, (uint32_t)captures->gpu_ordinal, error))
         return false;
@@ -106,7 +139,8 @@ char *captures_narrowing(const Captures *captures)
 bool captures_read(Captures *captures, char *const *paths, size_t baselines, GError **error)
 {
     captures->sources =
-        sources_read(paths, baselines, captures->nsys, &captures->store, &captures->lookup, error);
+        sources_read(paths, baselines, (ReadOptions){.nsys = captures->nsys, .ncu = captures->ncu},
+                     &captures->store, &captures->lookup, error);
     if (!captures->sources)
         return false;
     GArray *subjects = g_array_new(FALSE, FALSE, sizeof(Subject));
@@ -168,7 +202,9 @@ void captures_clear(Captures *captures)
                      captures->baseline_marker,
                      captures->measure,
                      captures->region,
-                     captures->nsys};
+                     captures->better,
+                     captures->nsys,
+                     captures->ncu};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     store_access_clear(&captures->store);

@@ -13,12 +13,16 @@ typedef struct {
     char *baseline_marker; /* only commands that compare offer it */
     char *measure;
     char *region;
+    char *better;
     char *nsys;
+    char *ncu;
     StoreAccess store;
     Lookup lookup;
 
     /* Once resolved. */
-    int64_t gpu_ordinal; /* negative: all */
+    bool is_typing_noted;
+    const char *timeline_option; /* the first typed one that needs a timeline; NULL for none */
+    int64_t gpu_ordinal;         /* negative: all */
     double trim_s[2];
     StepOptions steps;
 
@@ -33,6 +37,12 @@ typedef struct {
 /* The options for reading, and with them those for cutting into steps. */
 void captures_add_reading_options(Captures *captures, GOptionContext *context);
 void captures_add_options(Captures *captures, GOptionContext *context);
+
+/*
+ * For a command to call before it fills options in from the policy. A policy's `marker` is meant
+ * for the workloads that have a timeline; a typed --marker on any other is an error.
+ */
+void captures_note_typed(Captures *captures);
 bool captures_resolve(Captures *captures, GError **error);
 
 /* Reads `paths`, which it borrows, side by side. The first `baselines` of them are baselines. */

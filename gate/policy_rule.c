@@ -4,21 +4,16 @@
 #include <string.h>
 
 #include "diff/compare/rules.h"
+#include "diff/measured/units.h"
 #include "gate/options.h"
 
-const char *const policy_rule_keys[] = {"kernel",
-                                        "region",
-                                        "category",
-                                        "metric",
-                                        "max-increase",
-                                        "min-increase",
-                                        "max-decrease",
-                                        "min-decrease",
-                                        "max",
-                                        "min",
-                                        "action",
-                                        "workload",
-                                        NULL};
+const char *const policy_rule_keys[] = {"kernel",       "region",
+                                        "category",     "metric",
+                                        "measurement",  "max-increase",
+                                        "min-increase", "max-decrease",
+                                        "min-decrease", "max",
+                                        "min",          "action",
+                                        "workload",     NULL};
 
 static const char *const metric_names[] = {
     "step-time", "p95-step-time", "startup-time", "exposed-communication",
@@ -67,11 +62,36 @@ static bool read_choice(const Reading *reading, const char *key, const char *con
            option_choice(key, g_strdelimit(text, "-_ ", joiner), names, choice, reading->error);
 }
 
+/* The keys of its limits say which way is worse. */
+static bool read_measurement(const Reading *reading, Probe *probe)
+{
+    if (value_of(reading, "metric") || value_of(reading, "category") || value_of(reading, "region"))
+        return fail(reading->error,
+                    "a rule watches one thing. Beside measurement, give only kernel");
+    bool must_not_fall = value_of(reading, "max-decrease") || value_of(reading, "min");
+    probe->metric = must_not_fall ? METRIC_MEASURED_YIELD : METRIC_MEASURED_COST;
+    probe->pattern = g_strdup(value_of(reading, "kernel"));
+    probe->measurement = value_of(reading, "measurement");
+    return true;
+}
+
+static bool read_metric(const Reading *reading, int *metric)
+{
+    g_autoptr(GError) cause = NULL;
+    return read_choice(&(Reading){reading->section, reading->line, &cause}, "metric", metric_names,
+                       '-', metric) ||
+           fail(reading->error,
+                "%s. For a metric of Nsight Compute or nsight-python, write measurement = NAME",
+                cause->message);
+}
+
 static bool read_probe(const Reading *reading, Probe *probe)
 {
     int metric = -1;
     int category = -1;
-    if (!read_choice(reading, "metric", metric_names, '-', &metric) ||
+    if (value_of(reading, "measurement"))
+        return read_measurement(reading, probe);
+    if (!read_metric(reading, &metric) ||
         !read_choice(reading, "category", category_names, '_', &category))
         return false;
     const char *kernel = value_of(reading, "kernel");
@@ -92,11 +112,24 @@ static bool read_probe(const Reading *reading, Probe *probe)
     return true;
 }
 
-/* `relative` takes a percentage of the baseline, and is NULL where there can be none. */
-static bool read_amount(const Reading *reading, const char *key, QuantityKind kind,
-                        double *absolute, double *relative)
+/* Only the capture knows a measured metric's unit, so the rule keeps the one that was typed. */
+static double measured_factor(const char *unit, Rule *rule)
 {
-    static const char *const examples[] = {"50us or 2ms", "3", "64kB or 2MiB", "5"};
+    double factor = 1;
+    g_autofree char *base =
+        g_ascii_strcasecmp(unit, "points") == 0 ? g_strdup(UNIT_PERCENT) : unit_base(unit, &factor);
+    if (base)
+        g_strlcpy(rule->unit, base, sizeof rule->unit);
+    return factor;
+}
+
+/* `relative` takes a percentage of the baseline, and is NULL where there can be none. */
+static bool read_amount(const Reading *reading, const char *key, Rule *rule, double *absolute,
+                        double *relative)
+{
+    static const char *const examples[] = {"50us or 2ms", "3", "64kB or 2MiB", "5",
+                                           "64, 2ms or 1.5GB"};
+    QuantityKind kind = metric_quantity(rule->probe.metric);
     const char *text = value_of(reading, key);
     if (!text)
         return true;
@@ -106,6 +139,11 @@ static bool read_amount(const Reading *reading, const char *key, QuantityKind ki
     bool is_number = end > text && isfinite(number) && number >= 0;
     if (is_number && relative && g_str_equal(unit, "%")) {
         *relative = number;
+        return true;
+    }
+    if (is_number && kind == QUANTITY_MEASURED &&
+        (!*unit || g_ascii_isalpha(*unit) || *unit == '%')) {
+        *absolute = fmax(*absolute, number * measured_factor(unit, rule));
         return true;
     }
     for (size_t i = 0; is_number && i < G_N_ELEMENTS(units); i++) {
@@ -129,14 +167,13 @@ static bool read_limits(const Reading *reading, Rule *rule)
         if (value_of(reading, keys[!rises][i]))
             return fail(reading->error, "this gets worse by %s, so %s does not apply. Use %s",
                         rises ? "rising" : "falling", keys[!rises][i], own[i]);
-    QuantityKind kind = metric_quantity(rule->probe.metric);
     if (!value_of(reading, own[0]) && (value_of(reading, own[1]) || !value_of(reading, own[2])))
         return fail(reading->error,
                     "the rule has no limit on change. Give %s, or only a budget with %s", own[0],
                     own[2]);
-    return read_amount(reading, own[0], kind, &rule->limit, &rule->limit_pct) &&
-           read_amount(reading, own[1], kind, &rule->limit, NULL) &&
-           read_amount(reading, own[2], kind, &rule->budget, NULL);
+    return read_amount(reading, own[0], rule, &rule->limit, &rule->limit_pct) &&
+           read_amount(reading, own[1], rule, &rule->limit, NULL) &&
+           read_amount(reading, own[2], rule, &rule->budget, NULL);
 }
 
 bool policy_rule_read(const PolicySection *section, Rule *rule, int *line, GError **error)

@@ -2,7 +2,6 @@
 
 #include "baseline/checkout.h"
 #include "diff/parallel.h"
-#include "diff/read/capture.h"
 #include "diff/steps/facts.h"
 
 static Source *source_new(const char *text)
@@ -205,7 +204,7 @@ static bool read_if_record(Reading *reading, size_t index, GError **error)
                         error);
 }
 
-GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
+GPtrArray *sources_read(char *const *paths, size_t baselines, ReadOptions programs,
                         const StoreAccess *access, const Lookup *lookup, GError **error)
 {
     g_autoptr(GPtrArray) sources = g_ptr_array_new_with_free_func(source_free);
@@ -213,7 +212,7 @@ GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
         g_ptr_array_add(sources, source_new(*paths));
     Reading reading = {.sources = sources,
                        .baselines = baselines,
-                       .options = {.nsys = nsys, .read_snapshot = snapshot_read_file},
+                       .options = {programs.nsys, programs.ncu, snapshot_read_file},
                        .access = access,
                        .lookup = lookup};
     bool is_read = parallel_for(sources->len, read_if_file, &reading, error);

@@ -5,6 +5,7 @@
 #include "baseline/choice.h"
 #include "baseline/history.h"
 #include "diff/compare/comparison.h"
+#include "diff/read/capture.h"
 #include "gate/store_access.h"
 
 /* One operand. A file holds one capture, and a record one for each repeat. */
@@ -38,7 +39,7 @@ typedef struct {
  * whose records are chosen for the hardware of the first candidate. With none, nothing is compared,
  * and a pruned record is an error. The store is opened only if a record is named.
  */
-GPtrArray *sources_read(char *const *paths, size_t baselines, const char *nsys,
+GPtrArray *sources_read(char *const *paths, size_t baselines, ReadOptions programs,
                         const StoreAccess *access, const Lookup *lookup, GError **error);
 
 /*

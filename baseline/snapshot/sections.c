@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "baseline/snapshot/columns.h"
+#include "baseline/snapshot/measurements.h"
 #include "baseline/snapshot/origins.h"
 #include "baseline/snapshot/snapshot.h"
 #include "baseline/snapshot/soundness.h"
@@ -109,6 +110,8 @@ GBytes *sections_write(const Profile *profile)
         write_process(body, profile_process(profile, i));
         add_section(out, "PROC", body);
     }
+    if (measurements_section_write(body, profile))
+        add_section(out, MEASUREMENTS_TAG, body);
     if (origins_section_write(body, profile))
         add_section(out, ORIGINS_TAG, body);
     return g_string_free_to_bytes(out);
@@ -202,6 +205,11 @@ static bool read_sections(Cursor *cursor, Profile *profile, GError **error)
             return snapshot_damaged(error, "section " ORIGINS_TAG " is malformed");
         if (g_ascii_islower(tag[0]))
             continue;
+        if (next == LAST_READER && memcmp(tag, MEASUREMENTS_TAG, TAG_BYTES) == 0) {
+            if (!measurements_section_read(&body, profile))
+                return snapshot_damaged(error, "section " MEASUREMENTS_TAG " is malformed");
+            continue;
+        }
         if (memcmp(tag, readers[next].tag, TAG_BYTES) != 0)
             return refuse_tag(tag, readers[next].tag, error);
         if (!readers[next].read(&body, profile) || body.is_broken || body.left > 0)

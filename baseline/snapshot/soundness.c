@@ -94,5 +94,7 @@ bool soundness_check(const Profile *profile, GError **error)
             return false;
         }
     }
-    return check_operations(profile, error);
+    if (profile_is_measured(profile) && profile->processes->len > 0)
+        return fail(error, "it holds both measurements and a timeline");
+    return check_operations(profile, error) && measurements_check(&profile->measurements, error);
 }

@@ -5,6 +5,7 @@
 #include "ci/render/comparison_tables.h"
 #include "ci/render/efficiency_lines.h"
 #include "ci/render/headline.h"
+#include "ci/render/measured_comparison.h"
 #include "ci/render/noise_lines.h"
 #include "ci/render/phrases.h"
 #include "ci/render/plot.h"
@@ -40,7 +41,7 @@ static void add_plot(Document *document, const Steps *steps)
 }
 
 static void add_side(Document *document, const char *title, const CaptureFacts *capture,
-                     const SideSteps *steps)
+                     const SideSteps *steps, bool has_steps)
 {
     if (!capture->path)
         return;
@@ -49,7 +50,8 @@ static void add_side(Document *document, const char *title, const CaptureFacts *
     g_autofree char *repeats = steps->captures > 1
                                    ? g_strdup_printf(" and %" PRId64 " more", steps->captures - 1)
                                    : g_strdup("");
-    document_fact(document, title, "%s%s (%s): %s", capture->path, repeats, hardware, counts);
+    document_fact(document, title, "%s%s (%s)%s%s", capture->path, repeats, hardware,
+                  has_steps ? ": " : "", has_steps ? counts : "");
 }
 
 static void add_estimate(Document *document, const char *title, const Change *change)
@@ -63,8 +65,12 @@ static void add_method(Document *document, const Comparison *comparison)
 {
     const StepTime *time = &comparison->step_time;
     g_autofree char *definition = phrase_step_definition(&comparison->steps.definition);
-    document_fact(document, "Steps", "%s", definition);
-    if (time->basis != BASIS_SINGLE_SAMPLE) {
+    Tool tool = comparison->measurements.tool;
+    if (tool == TOOL_NONE)
+        document_fact(document, "Steps", "%s", definition);
+    else
+        document_fact(document, "Measured", "%s", measured_method(tool));
+    if (tool == TOOL_NONE && time->basis != BASIS_SINGLE_SAMPLE) {
         add_estimate(document, "Typical", &time->typical);
         add_estimate(document, "Mean", &time->mean);
     }
@@ -73,11 +79,12 @@ static void add_method(Document *document, const Comparison *comparison)
 
 static void add_facts(Document *document, const Comparison *comparison)
 {
+    bool has_steps = comparison->measurements.tool == TOOL_NONE;
     if (phrase_has_figures(comparison))
         add_method(document, comparison);
     if (comparison->reason != REASON_NO_BASELINE)
-        add_side(document, "Before", &comparison->before, &comparison->steps.before);
-    add_side(document, "After", &comparison->after, &comparison->steps.after);
+        add_side(document, "Before", &comparison->before, &comparison->steps.before, has_steps);
+    add_side(document, "After", &comparison->after, &comparison->steps.after, has_steps);
 }
 
 static void add_warnings(Document *document, const Comparison *comparison)
@@ -94,7 +101,9 @@ Document *comparison_document(const Comparison *comparison)
     efficiency_lines_add(document, comparison);
     add_records(document, comparison->records);
     noise_lines_add(document, comparison);
-    if (phrase_has_figures(comparison)) {
+    if (phrase_has_figures(comparison) && comparison->measurements.tool != TOOL_NONE) {
+        measured_tables_add(document, document, comparison);
+    } else if (phrase_has_figures(comparison)) {
         add_plot(document, &comparison->steps);
         comparison_tables_add_categories(document, comparison);
         comparison_tables_add_kernels(document, comparison, DIRECTION_WORSE);
@@ -114,6 +123,10 @@ static void add_folded_tables(Document *document, Document *folded, const Compar
     bool is_faster = comparison->verdict == VERDICT_IMPROVEMENT;
     bool is_news = comparison->verdict != VERDICT_NEUTRAL || !comparison->gate.passed;
     Document *view = is_news ? document : folded;
+    if (comparison->measurements.tool != TOOL_NONE) {
+        measured_tables_add(view, folded, comparison);
+        return;
+    }
     add_plot(folded, &comparison->steps);
     Block *kernels = comparison_tables_add_kernels(view, comparison,
                                                    is_faster ? DIRECTION_BETTER : DIRECTION_WORSE);

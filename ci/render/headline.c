@@ -1,5 +1,6 @@
 #include "ci/render/headline.h"
 
+#include "ci/render/measured_comparison.h"
 #include "ci/render/phrases.h"
 #include "diff/quantity.h"
 
@@ -69,6 +70,17 @@ static const char *subject_of(const Comparison *comparison)
     return comparison->steps.definition.source == SOURCE_NONE ? "run time" : "step time";
 }
 
+/* Up to where the interval follows. */
+static char *figures_of(const Comparison *comparison)
+{
+    const Delta *delta = &comparison->step_time.chosen.delta;
+    if (comparison->measurements.tool != TOOL_NONE)
+        return measured_figures(comparison);
+    return g_strdup_printf("%s %+.1f%% (%s", subject_of(comparison),
+                           phrase_tenths(delta->delta_pct),
+                           quantity_times(delta->before_ms, delta->after_ms).text);
+}
+
 static void append_finding(GString *text, const Comparison *comparison)
 {
     const Change *change = &comparison->step_time.chosen;
@@ -86,10 +98,9 @@ static void append_finding(GString *text, const Comparison *comparison)
                         workload ? "gets no verdict on speed" : "no verdict on speed can be given");
     } else {
         g_autofree char *interval = phrase_interval(change);
-        g_string_append_printf(text, "%s %+.1f%% (%s, %s; limit %g%%)", subject_of(comparison),
-                               phrase_tenths(change->delta.delta_pct),
-                               quantity_times(change->delta.before_ms, change->delta.after_ms).text,
-                               interval, comparison->gate.threshold_pct);
+        g_autofree char *figures = figures_of(comparison);
+        g_string_append_printf(text, "%s, %s; limit %g%%)", figures, interval,
+                               comparison->gate.threshold_pct);
     }
 }
 
@@ -111,6 +122,10 @@ static void add_first_line(Document *document, const Comparison *comparison)
 
 static void add_cause(Document *document, const Comparison *comparison)
 {
+    static const char *const no_cause[] = {
+        [TOOL_NONE] = "nothing moved by 1% of a step",
+        [TOOL_NSIGHT_COMPUTE] = "no kernel moved by 1% of the total",
+        [TOOL_NSIGHT_PYTHON] = "no configuration is proven past the limit"};
     const char *advice = comparison->advice;
     if (!phrase_has_figures(comparison)) {
         if (advice)
@@ -126,7 +141,8 @@ static void add_cause(Document *document, const Comparison *comparison)
     bool is_proven =
         comparison->verdict == VERDICT_REGRESSION || comparison->verdict == VERDICT_IMPROVEMENT;
     document_headline(document, TONE_PLAIN, is_proven ? "Cause" : "Largest change", "%s",
-                      comparison->cause ? comparison->cause : "nothing moved by 1% of a step");
+                      comparison->cause ? comparison->cause
+                                        : no_cause[comparison->measurements.tool]);
     double unowned_pct = comparison->steps.after.counts.unowned_pct;
     if (unowned_pct >= MUCH_UNOWNED_PCT)
         document_headline(

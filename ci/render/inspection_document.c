@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "ci/render/measured_inspection.h"
 #include "ci/render/phrases.h"
 #include "ci/render/plot.h"
 #include "diff/order.h"
@@ -19,8 +20,6 @@ static void add_summary(Document *document, const Inspection *inspection)
     g_autofree char *definition = phrase_step_definition(&inspection->steps.definition);
     g_autofree char *counts = phrase_step_counts(&inspection->steps.counts);
     g_autofree char *hardware = phrase_hardware(capture);
-    if (inspection->defect)
-        document_headline(document, TONE_BAD, "Not fit to gate on", "%s", inspection->defect);
     if (!isnan(inspection->step_ms))
         document_headline(document, TONE_PLAIN, "Step time", "%s typical, %s mean",
                           quantity_time(inspection->step_ms).text,
@@ -189,6 +188,12 @@ Document *inspection_document(const Inspection *inspection, size_t limit)
 {
     Document *document = document_new();
     bool has_gpu_work = inspection->capture.gpus > 0;
+    if (inspection->defect)
+        document_headline(document, TONE_BAD, "Not fit to gate on", "%s", inspection->defect);
+    if (inspection->measurements.tool != TOOL_NONE) {
+        measured_inspection_add(document, inspection, limit);
+        return document;
+    }
     add_summary(document, inspection);
     add_plot(document, inspection);
     add_markers(document, inspection->markers);

@@ -84,8 +84,8 @@ static bool covers(const Failure *accepted, const RuleResult *result, const Chan
         return 100 + result->worse_pct <= (100 + accepted->worse_pct) * factor;
     if (isnan(accepted->after) || isnan(result->after))
         return isnan(accepted->after) && isnan(result->after);
-    return g_strcmp0(result->unit, "percent") == 0 ? result->after * factor >= accepted->after
-                                                   : result->after <= accepted->after * factor;
+    return result->more_is_better ? result->after * factor >= accepted->after
+                                  : result->after <= accepted->after * factor;
 }
 
 static const RuleResult *first_uncovered(const Comparison *comparison, const GArray *accepted)

@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include "diff/measured/digest.h"
+#include "diff/measured/obstacles.h"
 #include "diff/read/kineto.h"
 #include "diff/steps/facts.h"
 #include "diff/steps/fitness.h"
@@ -67,6 +69,9 @@ static char *find_obstacle(Sides sides)
         if (sides.digests[i]->defect)
             return g_strdup_printf("%s: %s", sides.digests[i]->capture.path,
                                    sides.digests[i]->defect);
+    char *mismatch = measured_obstacle(sides);
+    if (mismatch)
+        return mismatch;
     for (size_t i = 1; i < sides.count; i++) {
         for (size_t earlier = 0; earlier < i; earlier++) {
             const Digest *a = sides.digests[earlier];
@@ -152,18 +157,21 @@ static bool warn_of_profilers(Comparison *comparison)
     return !g_str_equal(before, after);
 }
 
-static double confidence(Comparison *comparison)
+static double confidence(Comparison *comparison, Sides sides)
 {
     static const double by_source[] = {
         [SOURCE_MARKER] = 1, [SOURCE_INFERRED] = 0.8, [SOURCE_NONE] = 0.5};
     bool is_gpu_unknown =
         comparison->after.gpus > 0 && !(comparison->before.gpu && comparison->after.gpu);
-    if (is_gpu_unknown)
+    bool is_kind_known = sides.digests[0]->measurements.capability &&
+                         sides.digests[sides.baselines]->measurements.capability;
+    if (is_gpu_unknown && !is_kind_known)
         comparison_warn(comparison,
                         "a capture does not name its GPU, so the hardware is taken to be "
                         "the same");
-    return by_source[comparison->steps.definition.source] - (is_gpu_unknown ? 0.1 : 0) -
-           (warn_of_profilers(comparison) ? 0.3 : 0);
+    double of_unit =
+        digest_is_measured(sides.digests[0]) ? 1 : by_source[comparison->steps.definition.source];
+    return of_unit - (is_gpu_unknown ? 0.1 : 0) - (warn_of_profilers(comparison) ? 0.3 : 0);
 }
 
 const Digest *comparability_stale_candidate(Sides sides)
@@ -171,7 +179,8 @@ const Digest *comparability_stale_candidate(Sides sides)
     for (size_t c = sides.baselines; c < sides.count; c++)
         for (size_t b = 0; b < sides.baselines; b++)
             if (g_strcmp0(sides.digests[b]->capture.profile_id,
-                          sides.digests[c]->capture.profile_id) == 0)
+                          sides.digests[c]->capture.profile_id) == 0 &&
+                !measured_may_recur(sides.digests[c]))
                 return sides.digests[c];
     return NULL;
 }
@@ -200,6 +209,6 @@ bool comparability_check(Comparison *comparison, Sides sides, const Policy *poli
                       comparison->after.driver_version);
     warn_if_different(comparison, "export schema", comparison->before.schema_version,
                       comparison->after.schema_version);
-    comparison->comparability_confidence = confidence(comparison);
+    comparison->comparability_confidence = confidence(comparison, sides);
     return true;
 }

@@ -7,6 +7,9 @@
 #include "diff/compare/labels.h"
 #include "diff/compare/rules.h"
 #include "diff/compare/verdict.h"
+#include "diff/measured/estimates.h"
+#include "diff/measured/explain.h"
+#include "diff/measured/rules.h"
 
 #define DIFF_ID_DIGITS 16
 
@@ -97,6 +100,7 @@ static Comparison *begin(Sides sides, const Policy *policy, GHashTable *labels)
     comparison->gate.threshold_pct = policy->threshold_pct;
     comparison->gate.enforced = policy->enforced;
     describe(comparison, sides, labels);
+    measured_describe(&comparison->measurements, sides.digests[sides.baselines], policy);
     return comparison;
 }
 
@@ -105,10 +109,20 @@ static Comparison *finish(Comparison *comparison, Sides sides, const Series *ser
                           Expectation expectation, const Policy *policy)
 {
     rules_add_step_time(comparison);
-    if (series)
+    if (series && digest_is_measured(series->digest))
+        measured_rules_judge(comparison, sides, series, policy);
+    else if (series)
         rules_judge(comparison, sides, series, &expectation, policy);
     fields_round(&comparison_layout, comparison);
     return comparison;
+}
+
+/* The first `weighing` captures set the shares of the kinds of step. */
+static Series *estimate(Sides sides, size_t weighing)
+{
+    return digest_is_measured(sides.digests[0])
+               ? measured_series(sides)
+               : series_estimate(sides.digests, weighing, sides.count);
 }
 
 Comparison *compare(Sides sides, const Policy *policy)
@@ -117,10 +131,13 @@ Comparison *compare(Sides sides, const Policy *policy)
     Comparison *comparison = begin(sides, policy, labels);
     if (!comparability_check(comparison, sides, policy))
         return finish(comparison, sides, NULL, (Expectation){0}, policy);
-    g_autofree Series *series = series_estimate(sides.digests, sides.baselines, sides.count);
+    g_autofree Series *series = estimate(sides, sides.baselines);
     Expectation expectation = history_expect(comparison, sides, series, policy);
     verdict_reach(comparison, sides, series, &expectation, policy);
-    explain(comparison, sides, series, labels, policy);
+    if (digest_is_measured(series->digest))
+        measured_explain(comparison, sides, labels, policy);
+    else
+        explain(comparison, sides, series, labels, policy);
     return finish(comparison, sides, series, expectation, policy);
 }
 
@@ -134,7 +151,7 @@ Comparison *compare_with_nothing(Sides sides, const Policy *policy, const char *
     comparison->advice = g_strdup(advice);
     comparison->comparability_confidence = 0;
     comparison->gate.passed = policy->on_missing_baseline == ACTION_WARN;
-    g_autofree Series *series = series_estimate(sides.digests, sides.count, sides.count);
+    g_autofree Series *series = estimate(sides, sides.count);
     return finish(comparison, sides, series, (Expectation){0}, policy);
 }
 

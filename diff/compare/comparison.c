@@ -164,7 +164,7 @@ static const Layout launches_layout = LAYOUT(Launches,
     FIELD(Launches, before, NUMBER),
     FIELD(Launches, after, NUMBER));
 
-static const Layout rule_result_layout = LAYOUT(RuleResult,
+const Layout rule_result_layout = LAYOUT(RuleResult,
     FIELD(RuleResult, name, TEXT),
     FIELD(RuleResult, passed, FLAG),
     FIELD_AMONG(RuleResult, status, rule_status_names),
@@ -175,7 +175,8 @@ static const Layout rule_result_layout = LAYOUT(RuleResult,
     FIELD(RuleResult, after, NUMBER),
     FIELD(RuleResult, interval, INTERVAL),
     FIELD(RuleResult, worse_pct, NUMBER),
-    FIELD(RuleResult, limit_pct, NUMBER));
+    FIELD(RuleResult, limit_pct, NUMBER),
+    FIELD(RuleResult, more_is_better, FLAG));
 
 static const Layout decision_layout = LAYOUT(Decision,
     FIELD_AMONG(Decision, status, decision_names),
@@ -246,6 +247,7 @@ const Layout comparison_layout = LAYOUT(Comparison,
     FIELD_OF(Comparison, run, OPTIONAL, run_facts_layout),
     FIELD_OF(Comparison, decision, OPTIONAL, decision_layout),
     FIELD_OF(Comparison, check, OPTIONAL, check_layout),
+    FIELD_OF(Comparison, measurements, OPTIONAL, findings_layout),
     FIELD_OF(Comparison, efficiency, OPTIONAL, efficiency_layout),
     FIELD_OF(Comparison, timelines, OPTIONAL, timelines_layout));
 /* clang-format on */

@@ -10,6 +10,7 @@
 #include "diff/compare/efficiency.h"
 #include "diff/compare/origins.h"
 #include "diff/compare/timelines.h"
+#include "diff/measured/findings.h"
 #include "diff/steps/digest.h"
 
 #define REPORT_SCHEMA_VERSION "1.0"
@@ -243,12 +244,13 @@ typedef struct {
     RuleStatus status;
     RuleAction action;
     char *message; /* what it watches, what that did, and the limit */
-    char *unit;    /* of the figures: "ms", "count", "bytes" or "percent" */
+    char *unit;    /* of the figures: "ms", "count", "bytes", "percent", or a measured metric's */
     double before;
     double after;
     double interval[2]; /* of after - before */
     double worse_pct;   /* how much worse it got, relative to before; negative if better */
     double limit_pct;   /* on that */
+    bool more_is_better;
 } RuleResult;
 
 typedef enum {
@@ -335,6 +337,7 @@ typedef struct {
     RunFacts run;
     Decision decision;
     CheckFacts check;
+    Findings measurements;
     Efficiency efficiency;
     Timelines timelines;
 } Comparison;
@@ -349,6 +352,7 @@ extern const Layout rank_side_layout;
 extern const Layout kernel_row_layout;
 extern const Layout region_row_layout;
 extern const Layout row_layout;
+extern const Layout rule_result_layout;
 extern const Layout used_record_layout;
 extern const Layout run_facts_layout;
 

@@ -5,6 +5,7 @@
 #include "diff/compare/attribution.h"
 #include "diff/compare/labels.h"
 #include "diff/compare/series.h"
+#include "diff/measured/digest.h"
 #include "diff/order.h"
 #include "diff/steps/facts.h"
 
@@ -67,7 +68,8 @@ const Layout inspection_layout = LAYOUT(Inspection,
     FIELD_OF(Inspection, copies, LIST, named_layout),
     FIELD_OF(Inspection, host_syncs, LIST, named_layout),
     FIELD_OF(Inspection, idle, LIST, named_layout),
-    FIELD_OF(Inspection, ranks, LIST, rank_layout));
+    FIELD_OF(Inspection, ranks, LIST, rank_layout),
+    FIELD_OF(Inspection, measurements, OPTIONAL, measured_report_layout));
 /* clang-format on */
 
 static double to_ms(int64_t ns)
@@ -166,6 +168,7 @@ static void take_kernels(Inspection *inspection, Digest *digest, const GArray *l
     g_array_sort(inspection->graphs, largest_total_first);
 }
 
+/* `table` is NULL for measurements. */
 static void describe(Inspection *inspection, const StepTable *table, Digest *digest)
 {
     const Digest *only = digest;
@@ -177,7 +180,12 @@ static void describe(Inspection *inspection, const StepTable *table, Digest *dig
 
     step_definition_fill(&inspection->steps.definition, digest, labels);
     inspection->steps.counts = digest->counts;
-    add_steps(inspection, table, series);
+    if (table) {
+        add_steps(inspection, table, series);
+        add_ranks(inspection->ranks, table, ledger);
+    } else {
+        measured_report_fill(&inspection->measurements, digest, labels);
+    }
     add_rows(inspection->categories, ledger, SECTION_CATEGORY);
     add_rows(inspection->collectives, ledger, SECTION_COLLECTIVE);
     add_rows(inspection->copies, ledger, SECTION_COPY);
@@ -185,7 +193,6 @@ static void describe(Inspection *inspection, const StepTable *table, Digest *dig
     add_rows(inspection->idle, ledger, SECTION_IDLE);
     if (digest->has_ranges)
         add_regions(inspection->regions, ledger);
-    add_ranks(inspection->ranks, table, ledger);
     take_kernels(inspection, digest, ledger, labels);
 
     inspection->capture = digest->capture;
@@ -193,6 +200,17 @@ static void describe(Inspection *inspection, const StepTable *table, Digest *dig
     inspection->defect = g_steal_pointer(&digest->defect);
     while (digest->warnings->len > 0)
         g_ptr_array_add(inspection->warnings, g_ptr_array_steal_index(digest->warnings, 0));
+}
+
+static Inspection *inspect_digest(const Subject *subject, const StepTable *table, Digest *digest)
+{
+    Inspection *inspection = fields_new(&inspection_layout);
+    inspection->schema_version = g_strdup(REPORT_SCHEMA_VERSION);
+    inspection->producer = g_strdup("stepgate");
+    inspection->producer_version = g_strdup(STEPGATE_VERSION);
+    markers_find(subject->profile, inspection->markers);
+    describe(inspection, table, digest);
+    return inspection;
 }
 
 static Inspection *inspect_unit(const Subject *subject, const Unit *unit,
@@ -208,17 +226,15 @@ static Inspection *inspect_unit(const Subject *subject, const Unit *unit,
         fail(error, "%s: %s", subject->path, digest->defect);
         return NULL;
     }
-    Inspection *inspection = fields_new(&inspection_layout);
-    inspection->schema_version = g_strdup(REPORT_SCHEMA_VERSION);
-    inspection->producer = g_strdup("stepgate");
-    inspection->producer_version = g_strdup(STEPGATE_VERSION);
-    markers_find(subject->profile, inspection->markers);
-    describe(inspection, table, digest);
-    return inspection;
+    return inspect_digest(subject, table, digest);
 }
 
 Inspection *inspection_new(const Subject *subject, const StepOptions *options, GError **error)
 {
+    if (profile_is_measured(subject->profile)) {
+        g_autoptr(Digest) digest = measured_digest(subject, options);
+        return inspect_digest(subject, NULL, digest);
+    }
     Unit unit = {0};
     Inspection *inspection = NULL;
     if (units_choose(subject, 1, options, &unit, error))

@@ -3,6 +3,7 @@
 #define DIFF_COMPARE_INSPECTION_H
 
 #include "diff/compare/comparison.h"
+#include "diff/measured/report.h"
 #include "diff/steps/markers.h"
 
 typedef struct {
@@ -70,6 +71,7 @@ typedef struct {
     GArray *host_syncs;
     GArray *idle;
     GArray *ranks; /* InspectedRank */
+    MeasuredReport measurements;
 } Inspection;
 
 extern const Layout inspection_layout;

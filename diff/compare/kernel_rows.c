@@ -174,15 +174,19 @@ static size_t join_replacements(const Context *context, GArray *pairs)
     return count - pairs->len;
 }
 
+void kernel_rows_warn_of_replaced(Comparison *comparison, size_t count)
+{
+    if (count > 0)
+        comparison_warn(comparison, "kernels that were renamed, or replaced by a sibling: %zu",
+                        count);
+}
+
 void kernel_rows_fill(Comparison *comparison, Sides sides, const GArray *before,
                       const GArray *after, GHashTable *labels)
 {
     Context context = {sides, labels};
     g_autoptr(GArray) pairs = pairs_of(before, after, SECTION_KERNEL);
-    size_t replaced = join_replacements(&context, pairs);
-    if (replaced > 0)
-        comparison_warn(comparison, "kernels that were renamed, or replaced by a sibling: %zu",
-                        replaced);
+    kernel_rows_warn_of_replaced(comparison, join_replacements(&context, pairs));
     g_autofree double *credits_ns = credit_kernels(pairs, comparison);
     for (guint i = 0; i < pairs->len; i++)
         add_row(comparison, &context, &g_array_index(pairs, Pair, i), credits_ns[i]);

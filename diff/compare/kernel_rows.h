@@ -8,6 +8,8 @@
 void kernel_rows_fill(Comparison *comparison, Sides sides, const GArray *before,
                       const GArray *after, GHashTable *labels);
 
+void kernel_rows_warn_of_replaced(Comparison *comparison, size_t count);
+
 /* Applies --sort and --limit to one of those lists. */
 void kernel_rows_arrange(GArray *rows, const Policy *policy);
 

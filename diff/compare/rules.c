@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "diff/compare/verdict.h"
+#include "diff/measured/units.h"
 #include "diff/quantity.h"
 #include "diff/stats/stalls.h"
 
@@ -11,21 +12,25 @@
 /* Sums of equal counts in another order differ by this share at most. */
 #define ROUNDING 1e-9
 
-static const char *const quantity_names[] = {"ms", "count", "bytes", "percent"};
+static const char *const quantity_names[] = {"ms", "count", "bytes", "percent", "count"};
 
 QuantityKind metric_quantity(Metric metric)
 {
     if (metric == METRIC_LAUNCHES || metric == METRIC_HOST_SYNCS)
         return QUANTITY_COUNT;
+    if (metric == METRIC_MEASURED_COST || metric == METRIC_MEASURED_YIELD)
+        return QUANTITY_MEASURED;
     if (metric == METRIC_BYTES_COPIED)
         return QUANTITY_BYTES;
     return metric == METRIC_OVERLAP ? QUANTITY_PERCENT : QUANTITY_MS;
 }
 
-static Quantity quantity_of(Metric metric, double value)
+static Quantity quantity_of(Metric metric, const Finding *finding, double value)
 {
     static Quantity (*const formats[])(double) = {quantity_time, quantity_count, quantity_bytes,
                                                   quantity_percent};
+    if (metric_quantity(metric) == QUANTITY_MEASURED)
+        return quantity_measured(value, finding->unit);
     return formats[metric_quantity(metric)](value);
 }
 
@@ -41,6 +46,8 @@ static char *subject_of(const Probe *probe)
                                            [METRIC_LAUNCHES] = "launches a step",
                                            [METRIC_HOST_SYNCS] = "host synchronisations a step",
                                            [METRIC_BYTES_COPIED] = "bytes copied a step"};
+    if (probe->measurement)
+        return g_strdup_printf("`%s`", probe->measurement);
     const char *subject = subjects[probe->metric];
     if (probe->metric == METRIC_CATEGORY_TIME)
         return g_strdup_printf("%s %s", subject, category_names[probe->category]);
@@ -77,12 +84,6 @@ static Estimate estimate_capture(const Series *series, Metric metric, size_t rul
     return estimate_per_step(series, readings);
 }
 
-typedef struct {
-    Estimate level;  /* of the candidates */
-    Estimate change; /* NAN without a baseline that can be read */
-    bool has_interval;
-} Finding;
-
 /* What moves a whole run moves the times within its steps alike. */
 static Estimate estimate_rule_change(Sides sides, Estimate *captures, Metric metric,
                                      const Expectation *expectation, const Policy *policy)
@@ -109,9 +110,14 @@ static Finding find(Sides sides, const Series *series, const Expectation *expect
 
     const Estimate *after = captures + sides.baselines;
     size_t candidates = sides.count - sides.baselines;
-    Finding finding = {estimate_for_looks(estimate_side(after, candidates), policy->looks),
-                       {.value = NAN},
-                       verdict_has_interval(sides)};
+    Finding finding = {
+        .level = estimate_for_looks(estimate_side(after, candidates), policy->looks),
+        .change.value = NAN,
+        .has_interval = verdict_has_interval(sides),
+        .absence = metric_quantity(metric) == QUANTITY_MEASURED
+                       ? "a timeline has no kernel metrics; limit the rule with `workload =`"
+                       : "no CUDA calls were traced",
+    };
     if (first < sides.baselines)
         finding.change = estimate_rule_change(sides, captures, metric, expectation, policy);
     if (metric == METRIC_STARTUP_TIME)
@@ -163,7 +169,7 @@ static RuleStatus judge(const Rule *rule, const Finding *finding, bool has_basel
     return change == RULE_HOLDS ? budget : change;
 }
 
-static void append_limits(GString *text, const Rule *rule)
+static void append_limits(GString *text, const Rule *rule, const Finding *finding)
 {
     Metric metric = rule->probe.metric;
     const char *sign = metric_rises_when_worse(metric) ? "+" : "-";
@@ -175,37 +181,41 @@ static void append_limits(GString *text, const Rule *rule)
     if (!isnan(rule->limit) && metric == METRIC_OVERLAP)
         g_string_append_printf(text, "-%g points", rule->limit);
     else if (!isnan(rule->limit))
-        g_string_append_printf(text, "+%s", quantity_of(metric, rule->limit).text);
+        g_string_append_printf(text, "%s%s", sign, quantity_of(metric, finding, rule->limit).text);
     if (!isnan(rule->budget))
         g_string_append_printf(text, "; budget at %s %s",
                                metric_rises_when_worse(metric) ? "most" : "least",
-                               quantity_of(metric, rule->budget).text);
+                               quantity_of(metric, finding, rule->budget).text);
 }
 
-static char *describe(const Rule *rule, const RuleResult *result, bool has_baseline)
+static char *describe(const Rule *rule, const Finding *finding, const RuleResult *result,
+                      bool has_baseline)
 {
     Metric metric = rule->probe.metric;
     g_autofree char *subject = subject_of(&rule->probe);
-    GString *text = g_string_new(subject);
-    if (isnan(result->after))
-        return g_string_free(g_string_append(text, ": unknown, since no CUDA calls were traced"),
-                             FALSE);
-    Quantity after = quantity_of(metric, result->after);
-    g_string_append_printf(text, ": %s",
-                           isnan(result->before)
-                               ? after.text
-                               : quantity_pair(quantity_of(metric, result->before), after).text);
+    GString *text = g_string_new(finding->subject ? finding->subject : subject);
+    if (isnan(result->after)) {
+        g_string_append_printf(text, ": unknown, since %s", finding->absence);
+        return g_string_free(text, FALSE);
+    }
+    Quantity after = quantity_of(metric, finding, result->after);
+    g_string_append_printf(
+        text, ": %s",
+        isnan(result->before)
+            ? after.text
+            : quantity_pair(quantity_of(metric, finding, result->before), after).text);
     if (result->before > 0 && metric != METRIC_OVERLAP)
-        g_string_append_printf(text, " (%+.1f%%)", result->worse_pct);
-    append_limits(text, rule);
+        g_string_append_printf(text, " (%+.1f%%)",
+                               result->more_is_better ? -result->worse_pct : result->worse_pct);
+    append_limits(text, rule, finding);
     if (result->status == RULE_NOT_JUDGED && has_baseline)
         g_string_append(
             text, "; the baseline was pruned or lacks this figure, so rebase on a newer commit");
     return g_string_free(text, FALSE);
 }
 
-static RuleResult result_of(const Rule *rule, const Finding *finding, bool has_baseline,
-                            OnNoise on_noise)
+RuleResult rules_result(const Rule *rule, const Finding *finding, bool has_baseline,
+                        OnNoise on_noise)
 {
     Metric metric = rule->probe.metric;
     double change = finding->change.value;
@@ -215,27 +225,37 @@ static RuleResult result_of(const Rule *rule, const Finding *finding, bool has_b
         .name = g_strdup(rule->name),
         .status = judge(rule, finding, has_baseline),
         .action = rule->action,
-        .unit = g_strdup(quantity_names[metric_quantity(metric)]),
+        .unit = g_strdup(metric_quantity(metric) == QUANTITY_MEASURED && finding->unit
+                             ? finding->unit
+                             : quantity_names[metric_quantity(metric)]),
         .before = finding->level.value - change,
         .after = finding->level.value,
         .interval = {change - margin, change + margin},
         .limit_pct = rule->limit_pct,
+        .more_is_better = !metric_rises_when_worse(metric),
     };
     double sign = metric_rises_when_worse(metric) ? 1 : -1;
     result.worse_pct = result.before > ROUNDING ? sign * 100 * change / result.before : NAN;
     result.passed = rule->action == ACTION_WARN || result.status == RULE_HOLDS ||
                     (result.status == RULE_TOO_NOISY && on_noise != ON_NOISE_FAIL) ||
                     (result.status == RULE_NOT_JUDGED && !has_baseline);
-    result.message = describe(rule, &result, has_baseline);
+    result.message = describe(rule, finding, &result, has_baseline);
     return result;
 }
 
 /* A mistyped or outdated glob would otherwise be a rule that cannot fail. */
 static void warn_if_blind(Comparison *comparison, const Rule *rule, const RuleResult *result)
 {
-    if (rule->probe.pattern && result->after == 0 && rule->budget != 0)
+    if (rule->probe.pattern && !rule->probe.measurement && result->after == 0 && rule->budget != 0)
         comparison_warn(comparison, "rule %s: `%s` matches nothing in the candidate's steps",
                         rule->name, rule->probe.pattern);
+}
+
+void rules_add(Comparison *comparison, const Rule *rule, RuleResult result)
+{
+    warn_if_blind(comparison, rule, &result);
+    comparison->gate.passed = comparison->gate.passed && result.passed;
+    g_array_append_val(comparison->gate.rules, result);
 }
 
 void rules_judge(Comparison *comparison, Sides sides, const Series *series,
@@ -251,10 +271,8 @@ void rules_judge(Comparison *comparison, Sides sides, const Series *series,
     for (size_t i = 0; i < policy->rule_count; i++) {
         const Rule *rule = &policy->rules[i];
         Finding finding = find(sides, series, expectation, policy, i);
-        RuleResult result = result_of(rule, &finding, sides.baselines > 0, policy->on_noise);
-        warn_if_blind(comparison, rule, &result);
-        comparison->gate.passed = comparison->gate.passed && result.passed;
-        g_array_append_val(comparison->gate.rules, result);
+        rules_add(comparison, rule,
+                  rules_result(rule, &finding, sides.baselines > 0, policy->on_noise));
     }
 }
 
@@ -281,11 +299,16 @@ void rules_add_step_time(Comparison *comparison)
         .worse_pct = change->delta.delta_pct,
         .limit_pct = comparison->gate.threshold_pct,
     };
-    result.message = result.status == RULE_NOT_JUDGED
-                         ? g_strdup(comparison->advice)
-                         : g_strdup_printf("step time: %s (%+.1f%%); limit +%g%%",
-                                           quantity_times(result.before, result.after).text,
-                                           result.worse_pct, comparison->gate.threshold_pct);
+    const Findings *measured = &comparison->measurements;
+    Quantity pair = measured->tool == TOOL_NONE
+                        ? quantity_times(result.before, result.after)
+                        : quantity_measured_pair(measured->before, measured->after, measured->unit);
+    result.message =
+        result.status == RULE_NOT_JUDGED
+            ? g_strdup(comparison->advice)
+            : g_strdup_printf("%s: %s (%s%+.1f%%); limit +%g%%", gated_figure_name(measured->tool),
+                              pair.text, measured->more_is_better ? "as time " : "",
+                              result.worse_pct, comparison->gate.threshold_pct);
     g_array_append_val(comparison->gate.rules, result);
 }
 

@@ -24,7 +24,7 @@ static double to_pct(double log_ratio)
 bool verdict_has_interval(Sides sides)
 {
     for (size_t i = 0; i < sides.count; i++)
-        if (sides.digests[i]->step_ns->len < MIN_INTERVAL_STEPS)
+        if (digest_samples(sides.digests[i]) < MIN_INTERVAL_STEPS)
             return sides.count >= MIN_INTERVAL_CAPTURES;
     return true;
 }

@@ -5,6 +5,7 @@
 #include "diff/parallel.h"
 #include "diff/read/file_kind.h"
 #include "diff/read/kineto.h"
+#include "diff/read/measured.h"
 #include "diff/read/nsys.h"
 #include "diff/read/nsys_report.h"
 
@@ -17,6 +18,10 @@ static Profile *read_kind(const char *path, FileKind kind, const ReadOptions *op
         return nsys_read_report(path, options->nsys, error);
     if (kind == FILE_KINETO)
         return kineto_read(path, error);
+    if (kind == FILE_NCU_REPORT)
+        return measured_read_report(path, options->ncu, error);
+    if (kind == FILE_MEASURED_CSV)
+        return measured_read_csv(path, error);
     if (options->read_snapshot)
         return options->read_snapshot(path, error);
     fail(error, "it is a snapshot, which cannot be read here. Give the export");
@@ -52,7 +57,9 @@ static bool is_rank_file(const char *path)
                !has_beside(path, dot, ".qdrep");
     FileKind kind = FILE_SQLITE;
     return g_str_has_prefix(suffix, ".sqlite") || g_str_has_suffix(path, ".trace.json") ||
-           g_str_has_suffix(path, ".json.gz") || file_kind_of(path, &kind, NULL);
+           g_str_has_suffix(path, ".json.gz") ||
+           (file_kind_of(path, &kind, NULL) && kind != FILE_NCU_REPORT &&
+            kind != FILE_MEASURED_CSV);
 }
 
 /* rank2 comes before rank10. */
@@ -78,7 +85,8 @@ static GPtrArray *list_rank_files(const char *folder, GError **error)
     }
     if (paths->len == 0) {
         fail(error,
-             "%s: the folder holds no capture. Put a .sqlite or .nsys-rep for each rank in it",
+             "%s: the folder holds no capture. Put a .sqlite or .nsys-rep for each rank in it; "
+             "give files of Nsight Compute or nsight-python by name",
              folder);
         return NULL;
     }
@@ -101,7 +109,10 @@ static bool read_rank_file(void *context, size_t index, GError **error)
 {
     FolderRead *read = context;
     read->parts[index] = read_file(g_ptr_array_index(read->paths, index), read->options, error);
-    return read->parts[index] != NULL;
+    return read->parts[index] &&
+           (!profile_is_measured(read->parts[index]) ||
+            fail(error, "%s: it holds measurements, which have no ranks. Give it by name",
+                 (const char *)g_ptr_array_index(read->paths, index)));
 }
 
 static Profile *read_folder(const char *folder, const ReadOptions *options, GError **error)

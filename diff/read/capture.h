@@ -6,6 +6,7 @@
 
 typedef struct {
     const char *nsys; /* the program that exports reports; NULL to look for it */
+    const char *ncu;  /* the same, for Nsight Compute */
     /* Snapshots belong to baseline/, which this folder cannot include. NULL refuses them. */
     Profile *(*read_snapshot)(const char *path, GError **error);
 } ReadOptions;

@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "diff/read/kineto.h"
+#include "diff/read/measured.h"
 
 #define HEAD_BYTES 100
 
@@ -64,7 +65,8 @@ static bool explain_other_file(const uint8_t *head, GError **error)
             return fail(error, "%s", other_files[i].explanation);
     if (memcmp(head, zeros, sizeof zeros) == 0)
         return fail(error, "it is damaged: it begins with zeros. Copy or export it again");
-    return fail(error, "it is not an Nsight Systems report or SQLite export. Record one with "
+    return fail(error, "it is not an Nsight Systems report or SQLite export, a PyTorch trace, or "
+                       "a report or CSV of Nsight Compute or nsight-python. Record one with "
                        "`nsys profile -t cuda,nvtx --export=sqlite -o run COMMAND`");
 }
 
@@ -84,6 +86,10 @@ bool file_kind_of(const char *path, FileKind *kind, GError **error)
         *kind = FILE_NSYS_REPORT;
         return true;
     }
+    if (memcmp(head, "NVR", sizeof "NVR") == 0) {
+        *kind = FILE_NCU_REPORT;
+        return true;
+    }
     if (begins_with(head, SNAPSHOT_MAGIC)) {
         *kind = FILE_SNAPSHOT;
         return true;
@@ -92,6 +98,6 @@ bool file_kind_of(const char *path, FileKind *kind, GError **error)
         *kind = FILE_SQLITE;
         return check_sqlite_length(head, (uint64_t)status.st_size, error);
     }
-    *kind = FILE_KINETO;
-    return kineto_is_trace(path) || explain_other_file(head, error);
+    *kind = kineto_is_trace(path) ? FILE_KINETO : FILE_MEASURED_CSV;
+    return *kind == FILE_KINETO || measured_is_csv(path) || explain_other_file(head, error);
 }

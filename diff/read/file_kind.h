@@ -13,6 +13,8 @@ typedef enum {
     FILE_NSYS_REPORT, /* .nsys-rep or .qdrep */
     FILE_SNAPSHOT,
     FILE_KINETO,
+    FILE_NCU_REPORT,
+    FILE_MEASURED_CSV, /* of Nsight Compute or nsight-python */
 } FileKind;
 
 /* For a file that is no capture, or is cut short, the error says what it is and what to do. */

@@ -1,5 +1,6 @@
 #include "diff/steps/digest.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 #include "diff/compare/origins.h"
@@ -12,9 +13,9 @@
 #include "diff/steps/fitness.h"
 #include "diff/steps/readings.h"
 
-static const Layout step_kind_layout = LAYOUT(StepKind, FIELD(StepKind, signature, INTEGER),
-                                              FIELD_OF(StepKind, typical, LIST, entry_layout),
-                                              FIELD_OF(StepKind, mean, LIST, entry_layout));
+const Layout step_kind_layout = LAYOUT(StepKind, FIELD(StepKind, signature, INTEGER),
+                                       FIELD_OF(StepKind, typical, LIST, entry_layout),
+                                       FIELD_OF(StepKind, mean, LIST, entry_layout));
 
 const Layout capture_facts_layout =
     LAYOUT(CaptureFacts, FIELD(CaptureFacts, path, TEXT), FIELD(CaptureFacts, gpu, TEXT),
@@ -38,7 +39,10 @@ const Layout digest_layout =
            FIELD(Digest, step_ns, NUMBERS), FIELD(Digest, step_kinds, NUMBERS),
            FIELD_OF(Digest, kinds, LIST, step_kind_layout),
            FIELD_OF(Digest, origins, LIST, kernel_origin_layout),
-           FIELD_OF(Digest, kernels, LIST, kernel_facts_layout));
+           FIELD_OF(Digest, kernels, LIST, kernel_facts_layout),
+           FIELD_OF(Digest, measurements, OPTIONAL, measurements_layout),
+           FIELD(Digest, gated_metric, TEXT), FIELD(Digest, more_is_better, FLAG),
+           FIELD(Digest, gated_scale, NUMBER));
 
 static double unowned_pct(const StepTable *table)
 {
@@ -235,6 +239,17 @@ GPtrArray *digests_new(const Subject *subjects, size_t count, const StepOptions 
     for (size_t i = 0; i < count; i++)
         fields_clear(&unit_layout, &units[i]);
     return ok ? g_steal_pointer(&digests) : NULL;
+}
+
+size_t digest_samples(const Digest *digest)
+{
+    double most = digest->step_ns->len;
+    for (guint i = 0; i < digest->measurements.rows->len; i++) {
+        const GArray *runs = measured_row(&digest->measurements, i)->runs;
+        for (guint column = 0; column < runs->len; column++)
+            most = fmax(most, measured_cell(runs, column));
+    }
+    return (size_t)most;
 }
 
 static int name_against_kernel(const void *name, const void *kernel)

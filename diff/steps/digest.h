@@ -69,6 +69,12 @@ typedef struct {
     GArray *kernels;    /* KernelFacts, by demangled name */
     GArray *origins;    /* KernelOrigin, where the capture has stacks */
 
+    /* For a capture with no timeline; diff/measured/digest.h explains them. */
+    Measurements measurements;
+    char *gated_metric;
+    bool more_is_better;
+    double gated_scale;
+
     /* Not in the layout, so NULL in a stored Digest: for each probe, a double for each used step.
      */
     GPtrArray *readings;
@@ -76,6 +82,7 @@ typedef struct {
 
 extern const Layout digest_layout;
 extern const Layout capture_facts_layout;
+extern const Layout step_kind_layout;
 extern const Layout step_counts_layout;
 
 Digest *digest_new(const StepTable *table, const char *path, const StepOptions *options);
@@ -88,6 +95,14 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Digest, digest_free)
  */
 GPtrArray *digests_new(const Subject *subjects, size_t count, const StepOptions *options,
                        GError **error);
+
+/* How many steps its time is from; for a benchmark, how many runs of a configuration. */
+size_t digest_samples(const Digest *digest);
+
+static inline bool digest_is_measured(const Digest *digest)
+{
+    return digest->measurements.tool != TOOL_NONE;
+}
 
 /* NULL when the capture never ran it. */
 const KernelFacts *digest_kernel(const Digest *digest, const char *demangled);

@@ -15,12 +15,15 @@ typedef enum {
     METRIC_LAUNCHES,
     METRIC_HOST_SYNCS,
     METRIC_BYTES_COPIED,
+    METRIC_MEASURED_COST,  /* a metric of Nsight Compute or nsight-python that must not rise */
+    METRIC_MEASURED_YIELD, /* one that must not fall */
 } Metric;
 
 typedef struct {
     Metric metric;
     Category category;
-    char *pattern; /* a glob of kernels or regions; NULL for all */
+    char *pattern;           /* a glob of kernels or regions; NULL for all */
+    const char *measurement; /* the name of such a metric, borrowed from the policy */
 } Probe;
 
 #endif

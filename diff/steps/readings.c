@@ -106,6 +106,9 @@ static double read_step(Reader *reader, size_t index)
                                 : 100;
     case METRIC_HOST_SYNCS:
         return profile->health.kernel_launches > 0 ? read_busiest_rank(reader, index) : NAN;
+    case METRIC_MEASURED_COST:
+    case METRIC_MEASURED_YIELD:
+        return NAN;
     case METRIC_REGION_TIME:
         return read_region(reader, index);
     default:

@@ -12,6 +12,13 @@ typedef enum {
 
 extern const char *const measure_names[];
 
+/* Which way a benchmark's metric improves. */
+typedef enum {
+    BETTER_UNKNOWN,
+    BETTER_HIGHER,
+    BETTER_LOWER
+} Better;
+
 typedef struct {
     const char *marker;          /* NULL: find one */
     const char *baseline_marker; /* NULL: the same as `marker` */
@@ -19,6 +26,7 @@ typedef struct {
     Measure measure;
     int64_t iteration;    /* the only step to use, from 0; negative: all */
     const GArray *probes; /* Probe, for Digest.readings; may be NULL */
+    Better better;        /* for measurements that hold no time */
 } StepOptions;
 
 typedef enum {

@@ -1,0 +1,21 @@
+/* The parts of a comparison's report that measurements have in place of steps. */
+#ifndef CI_RENDER_MEASURED_COMPARISON_H
+#define CI_RENDER_MEASURED_COMPARISON_H
+
+#include "ci/render/document.h"
+#include "diff/compare/comparison.h"
+
+/* "kernel time +21.5% (12.7 -> 15.5 ms", for the first line, which goes on with the interval. */
+char *measured_figures(const Comparison *comparison);
+
+/* The first rows and the first kernel's metrics go to `view`, the others to `rest`. */
+void measured_tables_add(Document *view, Document *rest, const Comparison *comparison);
+
+/* What the gated figure is. */
+const char *measured_method(Tool tool);
+
+/* `Title: Rule: its first sentences (could gain 12%)` */
+void measured_advice_add(Document *document, const char *title, const Advice *advice,
+                         size_t sentences);
+
+#endif

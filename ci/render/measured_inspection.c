@@ -1,0 +1,143 @@
+#include "ci/render/measured_inspection.h"
+
+#include <inttypes.h>
+#include <math.h>
+
+#include "ci/render/measured_comparison.h"
+#include "ci/render/phrases.h"
+#include "diff/measured/units.h"
+
+static const ReportedRow *row_at(const MeasuredReport *report, guint index)
+{
+    return &g_array_index(report->rows, ReportedRow, index);
+}
+
+static void add_summary(Document *document, const Inspection *inspection)
+{
+    const MeasuredReport *report = &inspection->measurements;
+    Quantity value = quantity_measured(report->value, report->unit);
+    const char *plural = report->rows->len == 1 ? "" : "s";
+    if (!isnan(report->value) && report->tool == TOOL_NSIGHT_COMPUTE)
+        document_headline(document, TONE_PLAIN, "Kernel time", "%s in %u kernel%s", value.text,
+                          report->rows->len, plural);
+    else if (!isnan(report->value))
+        document_headline(document, TONE_PLAIN, "Geometric mean",
+                          "%s over %u configuration%s, of `%s`; %s is better", value.text,
+                          report->rows->len, plural, report->metric,
+                          report->more_is_better ? "higher" : "lower");
+    document_fact(document, "Capture", "%s", inspection->capture.path);
+    document_fact(document, "Hardware", "%s%s%s",
+                  inspection->capture.gpu ? inspection->capture.gpu : "unnamed GPU",
+                  report->capability ? ", compute capability " : "",
+                  report->capability ? report->capability : "");
+    document_fact(document, "Measured", "%s", measured_method(report->tool));
+}
+
+static void add_figure(Block *table, double value, const char *unit)
+{
+    block_add(table, isnan(value) ? "" : quantity_measured(value, unit).text);
+}
+
+static void add_kernel_table(Document *document, const MeasuredReport *report, size_t count)
+{
+    Block *table =
+        document_table(document, "nfffft", "Kernel|in all|share|launches|a launch|bound by");
+    for (guint i = 0; i < count; i++) {
+        const ReportedRow *row = row_at(report, i);
+        block_add(table, row->label);
+        add_figure(table, row->value, UNIT_NS);
+        add_figure(table, round(1000 * row->value / report->value) / 10, UNIT_PERCENT);
+        block_printf(table, "%" PRId64, row->launches);
+        add_figure(table, row->value / (double)row->launches, UNIT_NS);
+        block_add(table, bound_title(row->bound));
+    }
+}
+
+static void add_metrics(Block *table, const GArray *metrics)
+{
+    for (guint i = 0; i < metrics->len; i++) {
+        const ReportedMetric *metric = &g_array_index(metrics, ReportedMetric, i);
+        block_add(table, metric->label);
+        block_add(table, metric->text ? metric->text
+                                      : quantity_measured(metric->value, metric->unit).text);
+    }
+}
+
+/* Abridged, a kernel's few metrics share one table. */
+static void add_kernel(Document *document, const ReportedRow *row, bool is_abridged)
+{
+    document_headline(document, TONE_PLAIN, "Kernel", "`%s`%s%s%s%s",
+                      is_abridged ? row->label : row->name, row->grid ? ", grid " : "",
+                      row->grid ? row->grid : "", row->block ? ", block " : "",
+                      row->block ? row->block : "");
+    Block *shared = is_abridged ? document_table(document, "nf", "Metric|a launch") : NULL;
+    for (guint s = 0; s < row->sections->len; s++) {
+        const ReportedSection *section = &g_array_index(row->sections, ReportedSection, s);
+        if (!shared)
+            document_headline(document, TONE_PLAIN, "Section", "%s", section->name);
+        add_metrics(shared ? shared : document_table(document, "nf", "Metric|a launch"),
+                    section->metrics);
+        for (guint i = 0; i < section->advice->len; i++) {
+            const Advice *advice = &g_array_index(section->advice, Advice, i);
+            measured_advice_add(document, advice_is_actionable(advice) ? "Advice" : "Note", advice,
+                                SIZE_MAX);
+        }
+    }
+}
+
+/* The metrics beside the gated one. */
+static char *notes_of(const MeasuredReport *report, const ReportedRow *row)
+{
+    GString *notes = g_string_new(row->unstable ? "unstable" : NULL);
+    g_string_append(notes, isnan(row->value) ? "no value" : "");
+    for (guint s = 0; s < row->sections->len; s++) {
+        const GArray *metrics = g_array_index(row->sections, ReportedSection, s).metrics;
+        for (guint i = 0; i < metrics->len; i++) {
+            const ReportedMetric *metric = &g_array_index(metrics, ReportedMetric, i);
+            if (g_strcmp0(metric->name, report->metric) != 0)
+                g_string_append_printf(notes, "%s`%s` %s", notes->len ? "; " : "", metric->label,
+                                       quantity_measured(metric->value, metric->unit).text);
+        }
+    }
+    return g_string_free(notes, FALSE);
+}
+
+static void add_configurations(Document *document, const MeasuredReport *report, size_t count)
+{
+    Block *table =
+        document_table(document, "nfffft", "Configuration|mean|99% interval|runs|spread|note");
+    for (guint i = 0; i < count; i++) {
+        const ReportedRow *row = row_at(report, i);
+        const ReportedMetric *gated = report->metric ? reported_metric(row, report->metric) : NULL;
+        g_autofree char *notes = notes_of(report, row);
+        block_add(table, row->label);
+        add_figure(table, row->value, report->unit);
+        if (isnan(row->interval[0]))
+            block_add(table, "");
+        else
+            block_printf(table, "%s to %s", quantity_measured(row->interval[0], report->unit).text,
+                         quantity_measured(row->interval[1], report->unit).text);
+        add_figure(table, gated ? gated->runs : NAN, NULL);
+        add_figure(table, gated ? phrase_tenths(gated->spread_pct) : NAN, UNIT_PERCENT);
+        block_add(table, notes);
+    }
+}
+
+void measured_inspection_add(Document *document, const Inspection *inspection, size_t limit)
+{
+    const MeasuredReport *report = &inspection->measurements;
+    size_t count = MIN(report->rows->len, limit);
+    bool is_of_kernels = report->tool == TOOL_NSIGHT_COMPUTE;
+    add_summary(document, inspection);
+    (is_of_kernels ? add_kernel_table : add_configurations)(document, report, count);
+    for (guint i = 0; is_of_kernels && i < count; i++)
+        add_kernel(document, row_at(report, i), report->is_abridged);
+    if (report->is_abridged)
+        document_headline(document, TONE_PLAIN, "Shown",
+                          "the key metrics of %zu of %u kernels; `--format markdown` or `--format "
+                          "json` gives the whole report",
+                          count, report->rows->len);
+    else if (count < report->rows->len)
+        document_fact(document, "Shown", "%zu of %u rows; a higher --limit shows more", count,
+                      report->rows->len);
+}

@@ -1,0 +1,146 @@
+#include "diff/measured/estimates.h"
+
+#include <math.h>
+
+#include "diff/compare/verdict.h"
+#include "diff/measured/digest.h"
+
+/* Fewer rows say too little about how rows scatter. */
+#define MIN_SCATTER_ROWS 8
+
+/* A median absolute deviation is worth this share of its values in degrees of freedom. */
+#define SCATTER_EFFICIENCY 0.37
+
+bool joint_is_shared(const Joint *joint, const JointRow *row)
+{
+    for (size_t capture = 0; capture < joint->sides.count; capture++)
+        if (!measured_is_usable(joint_cell(row, capture, joint->gated).value))
+            return false;
+    return true;
+}
+
+/* The first capture's scale serves all, so that ratios are those of the metric itself. */
+double joint_row_ns(const Joint *joint, const JointRow *row, size_t capture)
+{
+    double value = joint_cell(row, capture, joint->gated).value;
+    return measured_is_usable(value) ? measured_as_ns(joint->sides.digests[0], value) *
+                                           joint_launches(joint, row, capture)
+                                     : NAN;
+}
+
+static Estimate log_of_row(const Joint *joint, const JointRow *row, size_t capture)
+{
+    Estimate cell = joint_cell(row, capture, joint->gated);
+    return (Estimate){log(joint_row_ns(joint, row, capture)),
+                      cell.variance / (cell.value * cell.value), cell.df};
+}
+
+static Estimate log_of_sum(const Joint *joint, size_t capture)
+{
+    double sum_ns = 0;
+    for (guint i = 0; i < joint->rows->len; i++)
+        sum_ns += fmax(joint_row_ns(joint, joint_row(joint, i), capture), 0);
+    return (Estimate){.value = log(fmax(sum_ns, 1))};
+}
+
+static Estimate log_of_geometric_mean(const Joint *joint, const GPtrArray *shared, size_t capture)
+{
+    g_autofree Estimate *parts = g_new0(Estimate, shared->len);
+    g_autofree double *weights = g_new0(double, shared->len);
+    for (guint i = 0; i < shared->len; i++) {
+        parts[i] = log_of_row(joint, g_ptr_array_index(shared, i), capture);
+        weights[i] = 1.0 / shared->len;
+    }
+    return estimate_sum(parts, weights, shared->len);
+}
+
+Series *measured_series(Sides sides)
+{
+    g_autoptr(Joint) joint = joint_new(sides);
+    g_autoptr(GPtrArray) shared = g_ptr_array_new();
+    for (guint i = 0; i < joint->rows->len; i++)
+        if (joint_is_shared(joint, joint_row(joint, i)))
+            g_ptr_array_add(shared, joint_row(joint, i));
+    Series *series = g_new0(Series, sides.count);
+    for (size_t i = 0; i < sides.count; i++) {
+        Estimate figure = sides.digests[i]->measurements.tool == TOOL_NSIGHT_COMPUTE
+                              ? log_of_sum(joint, i)
+                              : log_of_geometric_mean(joint, shared, i);
+        series[i] = (Series){
+            .digest = sides.digests[i], .typical = figure, .mean = figure, .own_mix_ratio = 1};
+    }
+    return series;
+}
+
+typedef struct {
+    Estimate within;   /* the change, with the variance that the row's own runs give it */
+    double of_repeats; /* the margin that the spread between captures gives it; 0 without */
+} RowEstimate;
+
+static RowEstimate estimate_row(const Joint *joint, const JointRow *row, bool has_interval)
+{
+    g_autofree Estimate *logs = g_new0(Estimate, joint->sides.count);
+    g_autofree double *weights = g_new0(double, joint->sides.count);
+    size_t count = 0;
+    size_t before = 0;
+    for (size_t capture = 0; capture < joint->sides.count; capture++) {
+        if (isnan(joint_row_ns(joint, row, capture)))
+            continue;
+        logs[count++] = log_of_row(joint, row, capture);
+        before += capture < joint->sides.baselines;
+    }
+    if (before == 0 || before == count)
+        return (RowEstimate){.within.value = NAN};
+    for (size_t i = 0; i < count; i++)
+        weights[i] = i < before ? -1 / (double)before : 1 / (double)(count - before);
+    RowEstimate estimate = {estimate_sum(logs, weights, count), 0};
+    if (count > 2 && has_interval)
+        estimate.of_repeats =
+            estimate_margin(estimate_change(logs, before, logs + before, count - before));
+    return estimate;
+}
+
+/* Rows mostly have the same degrees of freedom, and a quantile is slow to find. */
+static double margin_among(Estimate estimate, size_t rows, GArray *factors)
+{
+    guint df = (guint)CLAMP(estimate.df, 1, 1000);
+    if (estimate.variance == 0)
+        return 0;
+    if (isnan(measured_cell(factors, df)))
+        measured_cell_set(factors, df,
+                          estimate_margin(estimate_for_looks((Estimate){0, 1, df}, rows)));
+    return measured_cell(factors, df) * sqrt(estimate.variance);
+}
+
+/*
+ * Of 200 unchanged rows, two would leave a 99% interval, so each row gets a 200th of the 1%. Nor do
+ * ten runs in one process show what differs from process to process. Most rows do not change in
+ * one commit, so how far their changes scatter does show it, and no interval is narrower than that.
+ */
+void estimates_fill_rows(const Joint *joint, GArray *changes)
+{
+    g_autofree RowEstimate *rows = g_new0(RowEstimate, changes->len);
+    g_autofree double *values = g_new0(double, changes->len);
+    g_autoptr(GArray) factors = g_array_new(FALSE, FALSE, sizeof(double));
+    bool has_interval = verdict_has_interval(joint->sides);
+    size_t count = 0;
+    for (guint i = 0; i < changes->len; i++) {
+        rows[i] = estimate_row(joint, joint_row(joint, i), has_interval);
+        if (!isnan(rows[i].within.value))
+            values[count++] = rows[i].within.value;
+    }
+    Estimate scatter = {.df = SCATTER_EFFICIENCY * (double)count};
+    if (count >= MIN_SCATTER_ROWS &&
+        joint_candidate(joint)->measurements.tool == TOOL_NSIGHT_PYTHON)
+        scatter.variance = pow(sample_robust_deviation(values, count), 2);
+    for (guint i = 0; i < changes->len; i++) {
+        RowChange *change = &g_array_index(changes, RowChange, i);
+        double value = rows[i].within.value;
+        double margin = fmax(fmax(margin_among(rows[i].within, count, factors),
+                                  margin_among(scatter, count, factors)),
+                             rows[i].of_repeats);
+        change->worse_pct = 100 * expm1(value);
+        change->interval_pct[0] = margin > 0 ? 100 * expm1(value - margin) : NAN;
+        change->interval_pct[1] = margin > 0 ? 100 * expm1(fmin(value + margin, 20)) : NAN;
+    }
+}

@@ -1,0 +1,14 @@
+/* Says where the change in a gated figure comes from, row by row. */
+#ifndef DIFF_MEASURED_EXPLAIN_H
+#define DIFF_MEASURED_EXPLAIN_H
+
+#include "diff/compare/compare.h"
+
+/* What is measured. It is all that a comparison without figures has. */
+void measured_describe(Findings *findings, const Digest *candidate, const Policy *policy);
+
+/* For a comparison that has its verdict. `labels` is from labels_new(). */
+void measured_explain(Comparison *comparison, Sides sides, GHashTable *labels,
+                      const Policy *policy);
+
+#endif

@@ -1,0 +1,167 @@
+#include "diff/measured/moves.h"
+
+#include <math.h>
+
+#include "diff/measured/units.h"
+#include "diff/order.h"
+
+#define MAX_MOVES 6
+#define MAX_MOVES_OF_A_TOPIC 2
+#define MIN_STRENGTH 0.05
+
+/* A report with up to this many metrics holds those that the user asked for by name. */
+#define MAX_CHOSEN_COLUMNS 48
+#define CHOSEN_WEIGHT 0.65
+#define CHOSEN_PERCENT_SCALE 15.0
+
+#define MAX_WATCHED 128
+
+/* A metric that is looked at in every row. */
+typedef struct {
+    const MetricColumn *column; /* the candidate's */
+    KnownMetric known;
+    guint *columns;
+} Watched;
+
+static void clear_watched(gpointer data)
+{
+    g_free(((Watched *)data)->columns);
+}
+
+static GArray *watch(const Joint *joint)
+{
+    const Measurements *candidate = &joint_candidate(joint)->measurements;
+    GArray *all = g_array_new(FALSE, FALSE, sizeof(Watched));
+    g_array_set_clear_func(all, clear_watched);
+    for (guint i = 0; i < candidate->columns->len && all->len < MAX_WATCHED; i++) {
+        const MetricColumn *column = measured_column(candidate, i);
+        const KnownMetric *known = catalog_find(column->name);
+        KnownMetric chosen = {
+            .topic = TOPIC_OTHER,
+            .weight = CHOSEN_WEIGHT,
+            .scale = unit_is(column->unit, UNIT_PERCENT) ? CHOSEN_PERCENT_SCALE : 0,
+        };
+        bool is_chosen = !column->label && candidate->columns->len <= MAX_CHOSEN_COLUMNS;
+        if (i == joint->gated[joint->sides.baselines] ||
+            (known ? known->topic == TOPIC_NONE : !is_chosen))
+            continue;
+        Watched watched = {column, known ? *known : chosen, joint_columns(joint, column->name)};
+        g_array_append_val(all, watched);
+    }
+    return all;
+}
+
+/*
+ * The move as a share of the larger figure, to which the metric's scale is added: bank conflicts
+ * that go from 0 to 65 million give 1, from 0 to 12 nearly 0; occupancy from 90% to 45% gives 0.45.
+ */
+static double strength_of(const KnownMetric *known, double before, double after)
+{
+    return before == after
+               ? 0
+               : known->weight * fabs(after - before) /
+                     fmax(fmax(fabs(before), fabs(after)) + known->scale, fabs(after - before));
+}
+
+typedef struct {
+    const Watched *watched;
+    double before;
+    double after;
+    double strength;
+} Candidate;
+
+static int strongest_first(gconstpointer left, gconstpointer right)
+{
+    return ORDER(((const Candidate *)right)->strength, ((const Candidate *)left)->strength);
+}
+
+/* Metrics of one topic move together, so a few of them must not fill the list. */
+static void add_moves(const Joint *joint, const GArray *watched, const JointRow *row, GArray *moves)
+{
+    g_autoptr(GArray) moved = g_array_new(FALSE, FALSE, sizeof(Candidate));
+    for (guint i = 0; i < watched->len; i++) {
+        const Watched *metric = &g_array_index(watched, Watched, i);
+        Candidate move = {metric, joint_mean(joint, row, SIDE_BEFORE, metric->columns),
+                          joint_mean(joint, row, SIDE_AFTER, metric->columns), 0};
+        move.strength = strength_of(&metric->known, move.before, move.after);
+        if (move.strength >= MIN_STRENGTH * metric->known.weight)
+            g_array_append_val(moved, move);
+    }
+    g_array_sort(moved, strongest_first);
+    size_t of_topic[TOPIC_COUNT] = {0};
+    for (guint i = 0; i < moved->len && moves->len < MAX_MOVES; i++) {
+        const Candidate *move = &g_array_index(moved, Candidate, i);
+        const MetricColumn *column = move->watched->column;
+        Topic topic = move->watched->known.topic;
+        if (of_topic[topic]++ >= MAX_MOVES_OF_A_TOPIC && topic != TOPIC_OTHER)
+            continue;
+        MetricMove kept = {
+            g_strdup(column->name), catalog_label(column), g_strdup(column->unit), topic,
+            move->before,           move->after,           move->strength};
+        g_array_append_val(moves, kept);
+    }
+}
+
+static int most_promising_first(gconstpointer left, gconstpointer right)
+{
+    return ORDER(fmax(((const Advice *)right)->speedup_pct, 0),
+                 fmax(((const Advice *)left)->speedup_pct, 0));
+}
+
+/* The advice that all of a side's captures give for the row, and none of the other side's. */
+static void add_advice_only_of(const Joint *joint, const JointRow *row, Side side, GArray *found)
+{
+    const MeasuredRow *own = row->first[side];
+    g_autoptr(GHashTable) votes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    int voters = 0;
+    for (size_t capture = 0; own && capture < joint->sides.count; capture++) {
+        const GArray *all = row->rows[capture] ? row->rows[capture]->advice : NULL;
+        bool is_own = capture >= joint_begin(joint, side) && capture < joint_end(joint, side);
+        voters += all && is_own;
+        for (guint i = 0; all && i < all->len; i++) {
+            char *gist = advice_gist(&g_array_index(all, Advice, i));
+            int sum = GPOINTER_TO_INT(g_hash_table_lookup(votes, gist)) + (is_own ? 1 : -1);
+            g_hash_table_insert(votes, gist, GINT_TO_POINTER(sum));
+        }
+    }
+    for (guint i = 0; own && i < own->advice->len; i++) {
+        const Advice *advice = &g_array_index(own->advice, Advice, i);
+        g_autofree char *gist = advice_gist(advice);
+        if (advice_is_actionable(advice) &&
+            GPOINTER_TO_INT(g_hash_table_lookup(votes, gist)) == voters) {
+            Advice copy = advice_copy(advice);
+            g_array_append_val(found, copy);
+        }
+    }
+    g_array_sort(found, most_promising_first);
+}
+
+/* A raw page has no advice, and a summary has it only for the rows whose metrics it keeps. */
+static bool knows_advice(const Joint *joint, const JointRow *row)
+{
+    for (size_t capture = 0; capture < joint->sides.count; capture++)
+        if (!joint->sides.digests[capture]->measurements.has_advice ||
+            (row->rows[capture] && row->rows[capture]->means->len <= 1))
+            return false;
+    return true;
+}
+
+void moves_fill(const Joint *joint, GArray *changes)
+{
+    g_autoptr(GArray) watched = watch(joint);
+    g_autofree guint *compute = joint_columns(joint, COMPUTE_METRIC);
+    g_autofree guint *memory = joint_columns(joint, MEMORY_METRIC);
+    for (guint i = 0; i < changes->len; i++) {
+        const JointRow *row = joint_row(joint, i);
+        RowChange *change = &g_array_index(changes, RowChange, i);
+        add_moves(joint, watched, row, change->metrics);
+        change->before.bound = bound_of(joint_mean(joint, row, SIDE_BEFORE, compute),
+                                        joint_mean(joint, row, SIDE_BEFORE, memory));
+        change->after.bound = bound_of(joint_mean(joint, row, SIDE_AFTER, compute),
+                                       joint_mean(joint, row, SIDE_AFTER, memory));
+        if (row->first[SIDE_AFTER] && knows_advice(joint, row)) {
+            add_advice_only_of(joint, row, SIDE_AFTER, change->new_advice);
+            add_advice_only_of(joint, row, SIDE_BEFORE, change->gone_advice);
+        }
+    }
+}

@@ -1,0 +1,275 @@
+#include "diff/measured/rules.h"
+
+#include <math.h>
+
+#include "diff/compare/labels.h"
+#include "diff/compare/verdict.h"
+#include "diff/measured/digest.h"
+#include "diff/measured/estimates.h"
+#include "diff/measured/units.h"
+
+typedef struct {
+    const Joint *joint;
+    const Series *series;
+    const Policy *policy;
+    GHashTable *labels;
+    bool has_interval;
+} Context;
+
+static bool matches(const Rule *rule, const MeasuredRow *row)
+{
+    const char *pattern = rule->probe.pattern;
+    return row && (!pattern || g_pattern_match_simple(pattern, row->short_name) ||
+                   g_pattern_match_simple(pattern, row->name));
+}
+
+/* `captures` has an estimate for each; those that are NAN are left out. `rows` are judged at once.
+ */
+static Finding find(const Context *context, Estimate *captures, size_t rows)
+{
+    Sides sides = context->joint->sides;
+    size_t before = 0;
+    size_t count = 0;
+    for (size_t i = 0; i < sides.count; i++) {
+        if (isnan(captures[i].value))
+            continue;
+        captures[count++] = captures[i];
+        before += i < sides.baselines;
+    }
+    Finding finding = {.level.value = NAN, .change.value = NAN};
+    if (count == before)
+        return finding;
+    size_t looks = rows * MAX(context->policy->looks, 1);
+    finding.level = estimate_side(captures + before, count - before);
+    if (before > 0)
+        finding.change = estimate_change(captures, before, captures + before, count - before);
+    finding.has_interval =
+        context->has_interval && (finding.level.variance > 0 || finding.change.variance > 0);
+    if (finding.has_interval) {
+        finding.level = estimate_for_looks(finding.level, looks);
+        finding.change = estimate_for_looks(finding.change, looks);
+    }
+    return finding;
+}
+
+static RuleResult judge(const Context *context, const Rule *rule, const Finding *finding)
+{
+    return rules_result(rule, finding, context->joint->sides.baselines > 0,
+                        context->policy->on_noise);
+}
+
+static RuleResult cannot_judge(const Context *context, const Rule *rule, const char *why)
+{
+    return judge(context, rule,
+                 &(Finding){.level.value = NAN, .change.value = NAN, .absence = why});
+}
+
+static double sum_matching(const Joint *joint, const Rule *rule, size_t capture)
+{
+    double sum = 0;
+    for (guint i = 0; i < joint->rows->len; i++) {
+        const JointRow *row = joint_row(joint, i);
+        if (!matches(rule, row->rows[capture]))
+            continue;
+        sum += rule->probe.metric == METRIC_LAUNCHES
+                   ? (double)row->rows[capture]->launches
+                   : fmax(joint_row_ns(joint, row, capture), 0) / NS_PER_MS;
+    }
+    return sum;
+}
+
+static RuleResult judge_whole(const Context *context, const Rule *rule)
+{
+    const Joint *joint = context->joint;
+    g_autofree Estimate *captures = g_new0(Estimate, joint->sides.count);
+    for (size_t i = 0; i < joint->sides.count; i++) {
+        Estimate whole = context->series[i].typical;
+        double ms = exp(whole.value) / NS_PER_MS;
+        captures[i] = rule->probe.metric == METRIC_STEP_TIME
+                          ? (Estimate){ms, whole.variance * ms * ms, whole.df}
+                          : (Estimate){.value = sum_matching(joint, rule, i)};
+    }
+    Finding finding = find(context, captures, 1);
+    g_autofree char *subject =
+        rule->probe.metric == METRIC_STEP_TIME
+            ? g_strdup(gated_figure_name(joint_candidate(joint)->measurements.tool))
+            : g_strdup_printf("%s of `%s`",
+                              rule->probe.metric == METRIC_LAUNCHES ? "launches" : "time",
+                              rule->probe.pattern ? rule->probe.pattern : "*");
+    finding.subject = subject;
+    return judge(context, rule, &finding);
+}
+
+/* One metric, as a rule looks at it row by row. */
+typedef struct {
+    const Rule *rule;
+    const MetricColumn *column;
+    const guint *columns;
+    double factor; /* from the metric's unit to the rule's */
+    size_t rows;
+} Watch;
+
+static RuleResult judge_row(const Context *context, const Watch *watch, const JointRow *row)
+{
+    const Joint *joint = context->joint;
+    g_autofree Estimate *captures = g_new0(Estimate, joint->sides.count);
+    for (size_t i = 0; i < joint->sides.count; i++) {
+        captures[i] = joint_cell(row, i, watch->columns);
+        captures[i].value *= watch->factor;
+        captures[i].variance *= watch->factor * watch->factor;
+    }
+    g_autofree char *label =
+        measured_label(joint_candidate(joint), joint_known(row), context->labels);
+    g_autofree char *metric = catalog_label(watch->column);
+    g_autofree char *subject = g_strdup_printf("`%s` of `%s`", metric, label);
+    Finding finding = find(context, captures, watch->rows);
+    finding.subject = subject;
+    finding.unit = watch->column->unit;
+    /* A new row has no baseline of its own, so only a budget can hold it. */
+    return rules_result(watch->rule, &finding, row->first[SIDE_BEFORE] != NULL,
+                        context->policy->on_noise);
+}
+
+static int gravity(const RuleResult *result)
+{
+    static const int of_status[] = {
+        [RULE_NOT_JUDGED] = 0, [RULE_HOLDS] = 1, [RULE_TOO_NOISY] = 2, [RULE_BROKEN] = 3};
+    return 4 * !result->passed + of_status[result->status];
+}
+
+/* Of two that stand alike: by how much worse it got, or else by its level. */
+static bool is_graver(const Rule *rule, const RuleResult *a, const RuleResult *b)
+{
+    if (gravity(a) != gravity(b))
+        return gravity(a) > gravity(b);
+    if (isnan(rule->budget) && !isnan(a->worse_pct) && !isnan(b->worse_pct))
+        return a->worse_pct > b->worse_pct;
+    return (a->after > b->after) == metric_rises_when_worse(rule->probe.metric);
+}
+
+static GPtrArray *watched_rows(const Joint *joint, const Watch *watch)
+{
+    GPtrArray *rows = g_ptr_array_new();
+    for (guint i = 0; i < joint->rows->len; i++) {
+        JointRow *row = joint_row(joint, i);
+        if (matches(watch->rule, row->first[SIDE_AFTER]) &&
+            !isnan(joint_mean(joint, row, SIDE_AFTER, watch->columns)))
+            g_ptr_array_add(rows, row);
+    }
+    return rows;
+}
+
+/* The result is that of the gravest row. */
+static RuleResult judge_rows(const Context *context, Watch watch)
+{
+    g_autoptr(GPtrArray) rows = watched_rows(context->joint, &watch);
+    if (rows->len == 0)
+        return cannot_judge(context, watch.rule, "nothing that the rule matches has this metric");
+    watch.rows = rows->len;
+    RuleResult gravest = {0};
+    size_t broken = 0;
+    for (guint i = 0; i < rows->len; i++) {
+        RuleResult result = judge_row(context, &watch, g_ptr_array_index(rows, i));
+        broken += result.status == RULE_BROKEN;
+        bool is_kept = i == 0 || is_graver(watch.rule, &result, &gravest);
+        fields_clear(&rule_result_layout, is_kept ? &gravest : &result);
+        gravest = is_kept ? result : gravest;
+    }
+    if (broken > 1) {
+        g_autofree char *message = gravest.message;
+        gravest.message = g_strdup_printf("%s; %zu more break it", message, broken - 1);
+    }
+    return gravest;
+}
+
+static RuleResult judge_metric(const Context *context, const Rule *rule, const char *name,
+                               double factor)
+{
+    const Joint *joint = context->joint;
+    g_autofree guint *columns = joint_columns(joint, name);
+    guint own = columns[joint->sides.baselines];
+    if (own == NO_COLUMN)
+        return cannot_judge(context, rule,
+                            "the capture lacks this metric; `stepgate inspect --format json` "
+                            "lists those that it has");
+    const MetricColumn *column = measured_column(&joint_candidate(joint)->measurements, own);
+    if (*rule->unit && !unit_is(rule->unit, column->unit))
+        return cannot_judge(context, rule,
+                            "the rule's amounts are in another unit than the metric");
+    return judge_rows(context, (Watch){rule, column, columns, factor, 0});
+}
+
+static RuleResult judge_rule(const Context *context, const Rule *rule, const Findings *findings)
+{
+    Metric metric = rule->probe.metric;
+    bool is_time = unit_is(findings->unit, UNIT_NS);
+    if (rule->probe.measurement)
+        return judge_metric(context, rule, rule->probe.measurement, 1);
+    if (metric == METRIC_STEP_TIME && is_time)
+        return judge_whole(context, rule);
+    if (findings->tool == TOOL_NSIGHT_COMPUTE &&
+        (metric == METRIC_KERNEL_TIME || metric == METRIC_LAUNCHES))
+        return judge_whole(context, rule);
+    if (metric == METRIC_KERNEL_TIME && is_time)
+        return judge_metric(context, rule, findings->metric, 1.0 / NS_PER_MS);
+    return cannot_judge(context, rule,
+                        "this capture does not measure it; limit the rule with `workload =`");
+}
+
+static double median_worse_pct(const GArray *rows)
+{
+    g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
+    for (guint i = 0; i < rows->len; i++)
+        if (!isnan(g_array_index(rows, RowChange, i).worse_pct))
+            g_array_append_val(values, g_array_index(rows, RowChange, i).worse_pct);
+    return sample_median((const double *)values->data, values->len);
+}
+
+/*
+ * One of 40 configurations can double while their mean stays within 2%. What all rows share may be
+ * the machine, and is the mean's to judge, so a row must pass the limit on top of that.
+ */
+static const RowChange *slowest_configuration(const GArray *rows, double threshold_pct)
+{
+    double bar_pct = (1 + fmax(median_worse_pct(rows), 0) / 100) * (100 + threshold_pct) - 100;
+    const RowChange *slowest = NULL;
+    for (guint i = 0; i < rows->len; i++) {
+        const RowChange *row = &g_array_index(rows, RowChange, i);
+        if (row->status == ROW_FAILED)
+            return row;
+        if (row->interval_pct[0] > bar_pct && (!slowest || row->worse_pct > slowest->worse_pct))
+            slowest = row;
+    }
+    return slowest;
+}
+
+static void judge_configurations(Comparison *comparison, double threshold_pct)
+{
+    const Findings *findings = &comparison->measurements;
+    const RowChange *row = slowest_configuration(findings->rows, threshold_pct);
+    if (!row || (!comparison->gate.passed && row->status != ROW_FAILED))
+        return;
+    g_autofree char *message =
+        row->status == ROW_FAILED
+            ? g_strdup_printf("`%s` has no value in the candidate. Check that it ran", row->label)
+            : g_strdup_printf("`%s` is %.1f%% slower, and at least %.1f%%; limit +%g%%", row->label,
+                              row->worse_pct, row->interval_pct[0], threshold_pct);
+    rules_add_failure(comparison, EACH_CONFIGURATION_RULE, message);
+    RuleResult *result =
+        &g_array_index(comparison->gate.rules, RuleResult, comparison->gate.rules->len - 1);
+    result->worse_pct = row->worse_pct;
+    result->limit_pct = threshold_pct;
+}
+
+void measured_rules_judge(Comparison *comparison, Sides sides, const Series *series,
+                          const Policy *policy)
+{
+    g_autoptr(Joint) joint = joint_new(sides);
+    g_autoptr(GHashTable) labels = labels_new(sides.digests, sides.count);
+    Context context = {joint, series, policy, labels, verdict_has_interval(sides)};
+    if (comparison->measurements.tool == TOOL_NSIGHT_PYTHON && sides.baselines > 0)
+        judge_configurations(comparison, policy->threshold_pct);
+    for (size_t i = 0; i < policy->rule_count; i++)
+        rules_add(comparison, &policy->rules[i],
+                  judge_rule(&context, &policy->rules[i], &comparison->measurements));
+}
