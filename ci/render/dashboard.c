@@ -78,6 +78,8 @@ static cJSON *trend_json(const Trend *trend)
                           trend->status == TREND_HOLDS || trend->status == TREND_REGRESSED);
     cJSON_AddNumberToObject(json, "level", trend->level);
     cJSON_AddNumberToObject(json, "drift", trend->drift_pct);
+    cJSON_AddNumberToObject(json, "worse", trend->worse_pct);
+    cJSON_AddNumberToObject(json, "otherLevel", trend->other_level_pct);
     cJSON_AddNumberToObject(json, "threshold", trend->threshold_pct);
     cJSON_AddNumberToObject(json, "limit", trend->best.level * limit);
     cJSON_AddNumberToObject(json, "limitFrom", (double)MAX(trend->best.index, first));

@@ -91,8 +91,8 @@ static void add_details(Document *document, const Trend *trend)
 
 static void add_overview(Document *document, const GPtrArray *ordered)
 {
-    Block *table =
-        document_table(document, "nnfffft", "Series|Hardware|Runs|Level|Drift|Changes|Status");
+    Block *table = document_table(document, "nnfffft",
+                                  "Series|Hardware|Runs|Level|Drift|Worse than best|Status");
     for (guint i = 0; i < ordered->len; i++) {
         const Trend *trend = g_ptr_array_index(ordered, i);
         block_add(table, trend->name);
@@ -100,7 +100,7 @@ static void add_overview(Document *document, const GPtrArray *ordered)
         block_printf(table, "%u", trend->runs->len);
         block_add(table, trend_phrase_value(trend, trend->level).text);
         block_add(table, trend_phrase_percent(trend->drift_pct).text);
-        block_printf(table, "%u", trend->change_points->len);
+        block_printf(table, "%.1f%%", trend->worse_pct);
         block_add(table, trend_phrase_status(trend));
     }
 }

@@ -36,6 +36,8 @@ static void every_workload_has_a_chart_and_the_worst_is_first(void)
     assert_contains(text_of("h1"), "a regression stands in 1 of 3");
     g_assert_cmpfloat(count_of("#overview tbody tr"), ==, 3);
     g_assert_cmpfloat(count_of(".chart svg"), ==, 3);
+    g_assert_cmpfloat(browser_number(browser, "document.querySelector('.chart svg').clientWidth"),
+                      >, 1000);
     g_assert_cmpfloat(count_of(".change.bad"), ==, 1);
     assert_matches(text_of(".series"), "^train.*still stands.*attention_bwd");
 

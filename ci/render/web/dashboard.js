@@ -1,7 +1,7 @@
 // A table of all series, and a card with a chart for each. dashboard.c has chosen the words.
 
 const OUTLIER = 1;
-const CHART = { height: 260, top: 26, bottom: 26, left: 68, right: 14, inset: 8 };
+const CHART = { height: 260, top: 26, bottom: 26, left: 68, right: 14, inset: 8, leastWidth: 260 };
 const LABEL_WIDTH = 52;
 const CHANGE_TONES = { stands: "bad", improvement: "good" };
 
@@ -17,10 +17,11 @@ function unpack(series, position) {
   return { ...series, runs, format, last: runs.at(-1).index, id: `series-${position}` };
 }
 
-// The threshold is drawn only where that leaves the runs room.
+// The threshold is drawn only where that leaves the runs room, and where there is one level.
 function valueScale(series, from, to) {
   const span = series.high - series.low;
-  const showsLimit = series.isJudged && series.limit > series.low - 2 * span && series.limit < series.high + 2 * span;
+  const showsLimit = series.isJudged && !series.otherLevel
+    && series.limit > series.low - 2 * span && series.limit < series.high + 2 * span;
   const ends = [series.low, series.high, ...(showsLimit ? [series.limit] : [])];
   const margin = (Math.max(...ends) - Math.min(...ends)) * 0.08;
   const scale = linearScale(Math.max(0, Math.min(...ends) - margin), Math.max(...ends) + margin, from, to);
@@ -92,6 +93,7 @@ function drawChart(series, width) {
     changeMarks(series, x, y),
     svg("path", { class: "runs", d: dots.join(""), "stroke-width": Math.min(6, Math.max(2, (1.5 * width) / series.runs.length)) }),
     series.isJudged && svg("path", { class: "level", d: levelPath(series, x, y) }),
+    series.otherLevel && svg("path", { class: "level other", d: levelPath(series, x, (level) => y.within(level * (1 + series.otherLevel / 100))) }),
     y.showsLimit && limitMark(series, x, y),
     series.runs.filter(isMarked).map((run) => runMark(run, x, y)),
     cursor);
@@ -135,6 +137,8 @@ function mountChart(element, series) {
   }
   fillElement(element, { pointermove: point, pointerdown: point, pointerleave: leave, blur: leave, keydown }, []);
   drawToFit(element, (width) => {
+    // A browser that takes a picture of the whole page narrows it for a moment.
+    if (chart && width < CHART.leastWidth) return;
     chart = drawChart(series, width);
     element.replaceChildren(chart.picture);
   });
@@ -162,7 +166,7 @@ function seriesCard(series, isAlone) {
     html("div", { class: "chart", tabindex: 0, role: "img", "aria-label": `Runs of ${series.name}. The arrow keys step through them.` }),
     legend([
       ["run", "var(--before)"],
-      series.isJudged && ["level", "var(--accent)"],
+      series.isJudged && [series.otherLevel ? "level, and second level (dotted)" : "level", "var(--accent)"],
       has((run) => run.kind === OUTLIER) && ["outlier (an arrowhead if off the scale)", "var(--doubtful)"],
       has((run) => run.pinned) && ["pinned", "var(--ink)"],
     ].filter(Boolean)),
@@ -183,11 +187,12 @@ function overview(all) {
     all.some((series) => series.hardware) && { title: "Hardware", kind: "text", value: (series) => series.hardware },
     { title: "History", kind: "text", value: (series) => series.drift, show: sparkline },
     { title: "Level", kind: "figure", value: (series) => series.level, show: (series) => series.levelText },
+    { title: "Worse than best", kind: "figure", value: (series) => series.worse, show: (series) => `${series.worse.toFixed(1)}%`, tone: (series) => (series.tone === "bad" ? "bad" : "") },
     { title: "Drift", kind: "figure", value: (series) => series.drift, show: (series) => formatPercentChange(series.drift) },
     { title: "Changes", kind: "figure", value: (series) => series.changes.length },
     { title: "Runs", kind: "figure", value: (series) => series.last + 1 },
   ].filter(Boolean);
-  return dataTable({ noun: "workload", columns, rows: all, pageRows: 25, searchFrom: 9 });
+  return dataTable({ noun: "row", columns, rows: all, pageRows: 25, searchFrom: 9 });
 }
 
 const allSeries = pageData.map(unpack);
