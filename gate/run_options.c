@@ -95,14 +95,13 @@ static Version version_of(const char *name, char *const *command, const char *ke
 bool run_parse(Run *run, char **arguments, GError **error)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (; *arguments && !g_str_equal(*arguments, "--"); arguments++) {
+    for (; *arguments && !g_str_equal(*arguments, "--"); arguments++)
         g_strv_builder_add(builder, *arguments);
-        /* Even a call that cannot be parsed must stop a bisection. */
-        run->is_bisect |= g_str_equal(*arguments, "--bisect");
-    }
     g_auto(GStrv) own = g_strv_builder_end(builder);
     g_autoptr(GOptionContext) context = describe_options(run);
     g_auto(GStrv) operands = options_parse(context, own, error);
+    /* Even a call that cannot be parsed must stop a bisection. */
+    run->is_bisect = g_strv_contains((const char *const *)own, "--bisect");
     if (!operands)
         return false;
     if (operands[0] || !arguments[0] || !arguments[1])
