@@ -3,6 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "diff/compare/efficiency_collectives.h"
 #include "diff/compare/origins.h"
 #include "diff/order.h"
 #include "diff/parallel.h"
@@ -171,6 +172,7 @@ static void add_steps(Digest *digest, const StepTable *table, const GArray *prob
     g_autoptr(Regions) regions = regions_new(table);
     for (guint kind = 0; kind < digest->kinds->len; kind++)
         blame_kind(digest, table, regions, kind);
+    digest->collectives = collective_sums_new(table);
     if (probes)
         digest->readings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref);
     for (guint i = 0; probes && i < probes->len; i++)
@@ -201,8 +203,10 @@ Digest *digest_new(const StepTable *table, const char *path, const StepOptions *
 
 void digest_free(Digest *digest)
 {
-    if (digest)
-        g_clear_pointer(&digest->readings, g_ptr_array_unref);
+    if (!digest)
+        return;
+    g_clear_pointer(&digest->readings, g_ptr_array_unref);
+    g_clear_pointer(&digest->collectives, g_array_unref);
     fields_free(&digest_layout, digest);
 }
 

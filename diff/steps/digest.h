@@ -78,6 +78,7 @@ typedef struct {
     /* Not in the layout, so NULL in a stored Digest: for each probe, a double for each used step.
      */
     GPtrArray *readings;
+    GArray *collectives; /* nor is this: from collective_sums_new(), if a step is used */
 } Digest;
 
 extern const Layout digest_layout;
