@@ -5,24 +5,36 @@
 #include "diff/read/csv.h"
 
 #define MAX_COMMIT_BYTES 1024
+#define MAX_TIME_BYTES 40
 
 typedef struct {
     Trend *trend;
     const CsvRow *header;
     size_t commit;
     size_t value;
+    size_t time;
     char decimal_mark;
     size_t gaps; /* rows with no value */
     size_t first_gap_line;
 } Reading;
 
-static size_t commit_column(const CsvRow *row)
+/* Each list is in order of preference. */
+static const char *const commit_names[] = {"commit",    "sha",        "revision",
+                                           "commit_id", "commit_sha", NULL};
+static const char *const time_names[] = {"date", "timestamp", "datetime", "time", NULL};
+
+static size_t column_among(const CsvRow *row, const char *const *names)
 {
-    static const char *const names[] = {"commit", "sha", "revision", "commit_id", "commit_sha"};
     size_t column = CSV_NO_COLUMN;
-    for (size_t i = 0; i < G_N_ELEMENTS(names) && column == CSV_NO_COLUMN; i++)
+    for (size_t i = 0; names[i] && column == CSV_NO_COLUMN; i++)
         column = csv_column(row, names[i]);
     return column;
+}
+
+static bool is_among(const char *text, const char *const *words)
+{
+    g_autofree char *lower = g_ascii_strdown(text, -1);
+    return g_strv_contains(words, lower);
 }
 
 static size_t filled_cells(const CsvRow *row)
@@ -35,7 +47,7 @@ static size_t filled_cells(const CsvRow *row)
 
 static bool is_header(const CsvRow *row)
 {
-    return commit_column(row) != CSV_NO_COLUMN && filled_cells(row) >= 2;
+    return column_among(row, commit_names) != CSV_NO_COLUMN && filled_cells(row) >= 2;
 }
 
 static bool find_columns(Reading *reading, const char *wanted, GError **error)
@@ -44,7 +56,8 @@ static bool find_columns(Reading *reading, const char *wanted, GError **error)
     if (!header)
         return fail(error, "it has no header with a `commit` column. Begin the table with the line "
                            "`commit,value`; for a baseline's history, give baseline:NAME");
-    reading->commit = commit_column(header);
+    reading->commit = column_among(header, commit_names);
+    reading->time = column_among(header, time_names);
     reading->value = csv_column(header, wanted ? wanted : "value");
     g_autoptr(GString) others = g_string_new(NULL);
     for (size_t column = 0; column < header->count; column++) {
@@ -62,14 +75,15 @@ static bool find_columns(Reading *reading, const char *wanted, GError **error)
 static bool is_gap(const char *text)
 {
     static const char *const gaps[] = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none", NULL};
-    g_autofree char *lower = g_ascii_strdown(text, -1);
-    return g_strv_contains(gaps, lower);
+    return is_among(text, gaps);
 }
 
-/* Files that were joined repeat their header. */
+/* Files that were joined repeat their header, and a spreadsheet may end in a sum. */
 static bool is_remark(const Reading *reading, const CsvRow *row)
 {
-    return commit_column(row) == reading->commit ||
+    static const char *const sums[] = {"total", "sum", "mean", "average", "median", NULL};
+    const char *commit = csv_cell(row, reading->commit);
+    return is_among(commit, commit_names) || is_among(commit, sums) ||
            (*row->cells[0] == '#' && filled_cells(row) == 1);
 }
 
@@ -79,6 +93,13 @@ static bool has_extra_cells(const Reading *reading, const CsvRow *row)
         if (*row->cells[column])
             return true;
     return false;
+}
+
+/* As 2025-03-01, with or without a time of day: the one form that sorts as text. */
+static bool is_iso_time(const char *text)
+{
+    return strspn(text, "0123456789") == 4 && g_pattern_match_simple("???\?-?\?-??*", text) &&
+           strlen(text) <= MAX_TIME_BYTES;
 }
 
 static bool take_row(const CsvRow *row, void *data, GError **error)
@@ -107,7 +128,9 @@ static bool take_row(const CsvRow *row, void *data, GError **error)
         return fail(error, "the commit is longer than %d bytes. Give its id", MAX_COMMIT_BYTES);
     if (reading->trend->runs->len == TREND_MAX_RUNS)
         return fail(error, "there are more than %d runs. Keep the newest", TREND_MAX_RUNS);
-    trend_add_run(reading->trend, *commit ? commit : NULL, value);
+    const char *time = csv_cell(row, reading->time);
+    trend_add_run(reading->trend, *commit ? commit : NULL, value)->time =
+        is_iso_time(time) ? g_strdup(time) : NULL;
     return true;
 }
 
@@ -135,6 +158,28 @@ static void find_decimal_mark(Reading *reading, const CsvFile *file)
         csv_each_row(file, look_for_plain_number, reading, NULL);
 }
 
+static int by_time(gconstpointer left, gconstpointer right)
+{
+    return strcmp(((const TrendRun *)left)->time, ((const TrendRun *)right)->time);
+}
+
+/* Read the wrong way round, a regression would pass for an improvement. */
+static void order_by_time(Trend *trend)
+{
+    int64_t count = trend->runs->len;
+    for (int64_t i = 0; i < count; i++)
+        if (!trend_run(trend, i)->time)
+            return;
+    if (count > 0 && by_time(trend_run(trend, 0), trend_run(trend, count - 1)) > 0) {
+        for (int64_t i = 0; i < count / 2; i++) {
+            TrendRun first = *trend_run(trend, i);
+            *trend_run(trend, i) = *trend_run(trend, count - 1 - i);
+            *trend_run(trend, count - 1 - i) = first;
+        }
+    }
+    g_array_sort(trend->runs, by_time);
+}
+
 static bool read_runs(Trend *trend, const char *path, const char *column, GError **error)
 {
     g_autoptr(CsvFile) file = csv_open(path, is_header, error);
@@ -146,6 +191,7 @@ static bool read_runs(Trend *trend, const char *path, const char *column, GError
     find_decimal_mark(&reading, file);
     if (!csv_each_row(file, take_row, &reading, error))
         return false;
+    order_by_time(trend);
     if (reading.gaps > 0)
         trend_warn(trend, "rows with no value are no runs: %zu, the first on line %zu",
                    reading.gaps, reading.first_gap_line);

@@ -1,4 +1,4 @@
-/* History from other tools: a CSV file with a row for each run, the oldest first. */
+/* History from other tools: a CSV file with a row for each run, dated or the oldest first. */
 #ifndef DIFF_TREND_TABLE_H
 #define DIFF_TREND_TABLE_H
 

@@ -67,6 +67,19 @@ static void a_table_is_read_as_people_save_it(void)
     }
 }
 
+static void dated_rows_are_put_in_order_and_a_sum_is_no_run(void)
+{
+    g_autoptr(GString) table = g_string_new("date,commit,value\n");
+    for (int i = 11; i >= 0; i--)
+        g_string_append_printf(table, "2025-03-0%d,c%d,%d\n", 1 + i / 2, i, i < 7 ? 100 : 110);
+    g_string_append(table, ",Total,1250\n");
+    files_write("runs.csv", table->str, -1);
+    g_autoptr(CliRun) run = stores_json("trend runs.csv");
+    g_assert_cmpint(field_length(run->json, "series.0.runs"), ==, 12);
+    assert_text(run->json, "change_points.0.commit", "c7");
+    assert_text(run->json, "change_points.0.status", "stands");
+}
+
 static void bad_input_is_explained(void)
 {
     static const char *const tables[][2] = {
@@ -307,6 +320,7 @@ int main(int argc, char **argv)
     harness_init(&argc, &argv);
     ADD_TEST(a_table_is_gated_in_its_direction);
     ADD_TEST(a_table_is_read_as_people_save_it);
+    ADD_TEST(dated_rows_are_put_in_order_and_a_sum_is_no_run);
     ADD_TEST(bad_input_is_explained);
     ADD_TEST(a_change_has_its_commits_and_its_kernel);
     ADD_TEST(hardware_and_workloads_are_separate_series);
