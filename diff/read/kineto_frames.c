@@ -55,7 +55,7 @@ static Frame parse_frame(const char *text)
     const char *open = close ? g_strrstr_len(text, close - text, "(") : NULL;
     char *end = NULL;
     uint64_t line = open ? g_ascii_strtoull(open + 1, &end, 10) : 0;
-    if (line == 0 || line > INT32_MAX || end != close || open == text)
+    if (line == 0 || line > INT32_MAX || end != close || open == text || strchr("/\\", open[-1]))
         return (Frame){0};
     char *file = g_strdelimit(g_strndup(text, (gsize)(open - text)), "\\", '/');
     return (Frame){file, close + strlen("): "), (uint32_t)line};
@@ -64,7 +64,7 @@ static Frame parse_frame(const char *text)
 static bool is_own_file(const char *file)
 {
     static const char *const signs[] = {"site-packages/", "dist-packages/", "lib/python",
-                                        "torchinductor_", "/torch/",        "<"};
+                                        "torchinductor_", "pytorch/torch/", "<"};
     for (size_t i = 0; i < G_N_ELEMENTS(signs); i++)
         if (strstr(file, signs[i]))
             return false;

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #define MIB (UINT64_C(1) << 20)
-#define CHUNK_BYTES (256 * 1024)
+#define CHUNK_BYTES 262144
 #define MAX_TEXT_GIB 32
 #define MAX_TOKEN_MIB 4
 

@@ -211,7 +211,7 @@ static int64_t identity_of(const char *text, size_t length)
     uint64_t hash = 0;
     for (size_t i = 0; i < length; i++)
         hash = hash * 1000003 + (unsigned char)text[i];
-    return (int64_t)(hash >> 1);
+    return (int64_t)(hash >> 2);
 }
 
 static void take_dimension(uint32_t size[3], size_t axis, const char *text, size_t length)

@@ -205,12 +205,15 @@ static void an_arrow_tells_apart_two_threads_with_one_sequence_number(void)
     g_assert_cmpstr(origins, ==, "k a.py:1 f; ");
 }
 
-/* Lines of one function, ten apart from `first_line`. The times end with 0. */
-static GArray *lines_taking(int64_t first_line, const double *times_ns)
+#define MAX_LINES 3
+
+/* Lines of one function, ten apart from `first_line`; those that take no time are left out. */
+static GArray *lines_taking(int64_t first_line, const double times_ns[MAX_LINES])
 {
     GArray *origins = g_array_new(FALSE, FALSE, sizeof(KernelOrigin));
-    for (int64_t line = first_line; *times_ns > 0; line += 10) {
-        KernelOrigin origin = {g_str_hash("k"), {"net.py", line, "forward"}, *times_ns++};
+    for (int64_t i = 0; i < MAX_LINES && times_ns[i] > 0; i++) {
+        KernelOrigin origin = {
+            g_str_hash("k"), {"net.py", first_line + 10 * i, "forward"}, times_ns[i]};
         g_array_append_val(origins, origin);
     }
     return origins;
@@ -229,11 +232,14 @@ static int64_t line_that_grew(const double *before_ns, const double *after_ns)
 
 static void the_line_that_grew_is_chosen_though_lines_move(void)
 {
-    g_assert_cmpint(line_that_grew((double[]){900, 100, 0}, (double[]){910, 200, 0}), ==, 30);
-    g_assert_cmpint(line_that_grew((double[]){900, 500, 0}, (double[]){50, 905, 495, 0}), ==, 20);
-    g_assert_cmpint(line_that_grew((double[]){70, 900, 100, 0}, (double[]){900, 300, 0}), ==, 30);
-    g_assert_cmpint(line_that_grew((double[]){0}, (double[]){100, 200, 0}), ==, 30);
-    g_assert_cmpint(line_that_grew((double[]){100, 0}, (double[]){0}), ==, 0);
+    g_assert_cmpint(line_that_grew((double[MAX_LINES]){900, 100}, (double[MAX_LINES]){910, 200}),
+                    ==, 30);
+    g_assert_cmpint(
+        line_that_grew((double[MAX_LINES]){900, 500}, (double[MAX_LINES]){50, 905, 495}), ==, 20);
+    g_assert_cmpint(
+        line_that_grew((double[MAX_LINES]){70, 900, 100}, (double[MAX_LINES]){900, 300}), ==, 30);
+    g_assert_cmpint(line_that_grew((double[MAX_LINES]){0}, (double[MAX_LINES]){100, 200}), ==, 30);
+    g_assert_cmpint(line_that_grew((double[MAX_LINES]){100}, (double[MAX_LINES]){0}), ==, 0);
 }
 
 static void check_in_range(const Profile *profile)
