@@ -43,7 +43,8 @@ void output_add_comparison_options(Output *output, GOptionContext *context)
         OPTION("html-out", 0, &output->html_path, "FILE", "Write it as a web page too"),
         {0},
     };
-    output_add_options_offering(output, context, OFFER(FORMAT_JUNIT) | OFFER(FORMAT_HTML));
+    output_add_options_offering(output, context,
+                                OFFER(FORMAT_JUNIT) | OFFER(FORMAT_HTML) | OFFER(FORMAT_TRACE));
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
@@ -170,6 +171,27 @@ bool output_report(const Output *output, const cJSON *json, const Document *docu
     return output_write(output, report, error);
 }
 
+/* A page says what it lacks, but an empty trace would say nothing. */
+static bool check_trace(const Timelines *timelines, GError **error)
+{
+    if (!timelines->label)
+        return fail(error, "--format trace: the saved report has no timelines. To keep them, add "
+                           "--html-out beside --json-out when you compare");
+    return !timelines->before.absence || !timelines->after.absence ||
+           fail(
+               error,
+               "--format trace: neither side has a step to show (after: %s). Choose another format",
+               timelines->after.absence);
+}
+
+static bool write_comparison(const Output *target, const Comparison *comparison, GError **error)
+{
+    if (target->style.format == FORMAT_TRACE && !check_trace(&comparison->timelines, error))
+        return false;
+    g_autofree char *report = report_comparison(comparison, target->style);
+    return output_write(target, report, error);
+}
+
 bool output_comparison(const Output *output, const Comparison *comparison, GError **error)
 {
     const Output targets[] = {
@@ -181,12 +203,9 @@ bool output_comparison(const Output *output, const Comparison *comparison, GErro
     };
     /* One that cannot be written does not cost the user the others. */
     bool written = true;
-    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++) {
-        if (i > 0 && !targets[i].path)
-            continue;
-        g_autofree char *report = report_comparison(comparison, targets[i].style);
-        written = output_write(&targets[i], report, written ? error : NULL) && written;
-    }
+    for (size_t i = 0; i < G_N_ELEMENTS(targets); i++)
+        if (i == 0 || targets[i].path)
+            written = write_comparison(&targets[i], comparison, written ? error : NULL) && written;
     return written;
 }
 

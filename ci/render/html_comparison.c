@@ -33,10 +33,10 @@ static bool is_redrawn(const Block *table)
     return g_strv_contains(headings, heading->str);
 }
 
-/* The facts from "Steps" or "Before" on say how it was measured. */
+/* The facts from one of these on say how it was measured. */
 static Part part_of(const Block *block, bool is_past_findings)
 {
-    static const char *const method_openers[] = {"Steps", "Before", "After", NULL};
+    static const char *const method_openers[] = {"Steps", "Measured", "Before", "After", NULL};
     if (block->kind == BLOCK_TABLE)
         return is_redrawn(block) ? PART_REDRAWN : PART_MAIN;
     if (block->kind == BLOCK_FACT && g_str_equal(block->title, "Warning"))
@@ -51,7 +51,10 @@ static Part part_of(const Block *block, bool is_past_findings)
 static Document *whole_document(const Comparison *comparison)
 {
     const CheckFacts *check = &comparison->check;
-    Document *document = comparison_document(comparison);
+    /* A page has room for every row. */
+    Comparison unlimited = *comparison;
+    unlimited.measurements.limit = comparison->measurements.rows->len;
+    Document *document = comparison_document(&unlimited);
     if (check->head)
         document_fact(document, "Commit", "%.10s", check->head);
     if (check->command)
@@ -75,15 +78,11 @@ static char *page_that_fits(const Comparison *comparison, HtmlPage page)
 
 char *html_comparison(const Comparison *comparison)
 {
-    static const char *const files[] = {"comparison.html",
-                                        "comparison.css",
-                                        "comparison_steps.js",
-                                        "comparison_waterfall.js",
-                                        "comparison_tables.js",
-                                        "timeline_paint.js",
-                                        "timeline.js",
-                                        "comparison.js",
-                                        NULL};
+    static const char *const files[] = {"comparison.html",      "comparison.css",
+                                        "comparison_steps.js",  "comparison_waterfall.js",
+                                        "comparison_tables.js", "comparison_intervals.js",
+                                        "timeline_paint.js",    "timeline.js",
+                                        "comparison.js",        NULL};
     g_autoptr(Document) document = whole_document(comparison);
     Document *parts[PART_COUNT];
     for (size_t i = 0; i < PART_COUNT; i++)

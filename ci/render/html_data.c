@@ -10,6 +10,9 @@
 /* Of one side. Past it, runs of steps are shown by their shortest and their longest. */
 #define MAX_STEP_POINTS 20000
 
+/* Of measurements with no timeline. Their table is the Document's. */
+#define MAX_CHARTED_ROWS 20
+
 typedef struct {
     size_t label_bytes;
     size_t full_name_bytes;
@@ -185,6 +188,22 @@ static void add_ranks(cJSON *data, const Comparison *comparison, Limits limits)
     cJSON_AddNumberToObject(data, "lateRank", (double)comparison->late_rank);
 }
 
+static void add_measured_rows(cJSON *data, const Findings *findings, Limits limits)
+{
+    cJSON *rows = cJSON_AddArrayToObject(data, "measured");
+    for (guint i = 0; i < MIN(findings->rows->len, MAX_CHARTED_ROWS); i++) {
+        const RowChange *from = &g_array_index(findings->rows, RowChange, i);
+        cJSON *row = add_row(rows);
+        add_text(row, phrase_name(from->label), limits.label_bytes);
+        ADD_FIGURES(row, from->delta_ms, from->worse_pct, from->interval_pct[0],
+                    from->interval_pct[1],
+                    (from->status == ROW_SLOWER) - (from->status == ROW_FASTER));
+    }
+    cJSON_AddNumberToObject(data, "measuredCount", findings->rows->len);
+    cJSON_AddBoolToObject(data, "isKernelProfile", findings->tool == TOOL_NSIGHT_COMPUTE);
+    cJSON_AddBoolToObject(data, "isBenchmark", findings->tool == TOOL_NSIGHT_PYTHON);
+}
+
 /* Five numbers an event. Differences are shorter to write than times. */
 static void add_lane(cJSON *lanes, const TimelineLane *lane, Limits limits)
 {
@@ -259,6 +278,7 @@ cJSON *html_data(const Comparison *comparison, unsigned shrink)
     add_kernels(data, comparison, limits);
     add_regions(data, comparison, limits);
     add_ranks(data, comparison, limits);
+    add_measured_rows(data, &comparison->measurements, limits);
     if (comparison->timelines.label && shrink < HTML_MAX_SHRINK)
         add_timelines(data, &comparison->timelines, limits);
     return data;

@@ -63,7 +63,7 @@ static void append_left_out(Writer *writer, size_t count, const char *what)
 
 static const char *cell_class(char column, const char *text)
 {
-    if (column == COLUMN_CHANGE && (*text == '+' || *text == '-') && text[1])
+    if (column == COLUMN_CHANGE && (*text == '+' || *text == '-') && strpbrk(text, "123456789"))
         return *text == '+' ? "figure bad" : "figure good";
     if (column == COLUMN_NAME)
         return "name";

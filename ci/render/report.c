@@ -6,6 +6,7 @@
 #include "ci/render/junit.h"
 #include "ci/render/markdown.h"
 #include "ci/render/terminal.h"
+#include "ci/render/trace.h"
 
 char *report_document(const Document *document, Style style)
 {
@@ -42,6 +43,8 @@ char *report_comparison(const Comparison *comparison, Style style)
         return junit_render(comparison);
     if (style.format == FORMAT_HTML)
         return html_comparison(comparison);
+    if (style.format == FORMAT_TRACE)
+        return trace_comparison(comparison);
     g_autoptr(Document) document = comparison_document(comparison);
     return report_document(document, style);
 }

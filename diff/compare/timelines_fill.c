@@ -52,7 +52,7 @@ static GArray *steps_of(const Drawing *drawing, bool of_after, int64_t signature
         const Digest *digest = sides.digests[c];
         for (guint i = 0; i < digest->step_ns->len; i++) {
             Pick pick = {g_array_index(digest->step_ns, double, i), c, i, index++};
-            if (drawing->subjects[c].profile &&
+            if (drawing->subjects[c].profile && !digest_is_measured(digest) &&
                 (signature == ANY_KIND || signature_at(digest, i) == signature))
                 g_array_append_val(steps, pick);
         }
@@ -147,9 +147,11 @@ static const char *absence_of(const Drawing *drawing, bool of_after)
 {
     if (!of_after && drawing->sides.baselines == 0)
         return "there is no baseline";
-    return drawing->subjects[of_after ? drawing->sides.baselines : 0].profile
-               ? "the capture has no step"
-               : "it is a pruned record, which keeps no events";
+    size_t first = of_after ? drawing->sides.baselines : 0;
+    if (digest_is_measured(drawing->sides.digests[first]))
+        return "its profiler records no timeline";
+    return drawing->subjects[first].profile ? "the capture has no step"
+                                            : "it is a pruned record, which keeps no events";
 }
 
 /* Returns why it cannot, or NULL. */
@@ -165,11 +167,10 @@ static const char *draw_side(const Drawing *drawing, bool of_after, int64_t kind
     const Digest *digest = drawing->sides.digests[pick.capture];
     const StepOptions options = {
         .region = digest->region, .measure = digest->measure, .iteration = drawing->iteration};
+    /* The same table once gave the digest, so this cannot fail. */
     g_autoptr(StepTable) table =
         step_table_new(drawing->subjects[pick.capture].profile, &digest->unit, &options, NULL);
-    guint step = table ? used_step(table, pick.position) : 0;
-    if (!table || step == table->steps->len)
-        return "the capture has no timeline";
+    guint step = used_step(table, pick.position);
     side->index = pick.index;
     lanes_fill(side, table, rank_index(table, step, rank), step, drawing->naming);
     naming_keep(drawing->naming, side, timelines->names);
@@ -250,7 +251,8 @@ void timelines_fill(Comparison *comparison, Sides sides, const Subject *subjects
     bool has_steps = comparison->steps.definition.source != SOURCE_NONE;
     comparison->timelines.label = g_strdup(has_steps ? "step" : "run");
     draw_sides(&(Drawing){comparison, sides, subjects, iteration, naming});
-    if (comparison->reason != REASON_NOT_COMPARABLE && comparison->reason != REASON_NO_BASELINE)
+    if (comparison->reason != REASON_NOT_COMPARABLE && comparison->reason != REASON_NO_BASELINE &&
+        comparison->measurements.tool == TOOL_NONE)
         list_everything(comparison, sides, labels);
     fields_round(&timelines_layout, &comparison->timelines);
 }

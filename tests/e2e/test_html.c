@@ -263,6 +263,57 @@ static void a_report_without_a_verdict_draws_no_change(void)
     assert_contains(shown("pre"), "stepgate diff a.sqlite b.sqlite");
 }
 
+static void write_kernel_profile(const char *path, int gemm_ns, int registers)
+{
+    g_autofree char *text =
+        g_strdup_printf("ID,Kernel Name,Section Name,Metric Name,Metric Unit,Metric Value\n"
+                        "0,gemm,GPU Speed Of Light Throughput,Duration,nsecond,%d\n"
+                        "0,gemm,Launch Statistics,Registers Per Thread,register/thread,%d\n"
+                        "1,norm,GPU Speed Of Light Throughput,Duration,nsecond,900000\n",
+                        gemm_ns, registers);
+    files_write(path, text, -1);
+}
+
+static void a_kernel_profile_has_a_waterfall_and_its_metrics(void)
+{
+    write_kernel_profile("before.csv", 2000000, 64);
+    write_kernel_profile("after.csv", 3000000, 128);
+    open_page("diff before.csv after.csv");
+    g_assert_cmpstr(shown("h2"), ==, "Where the change comes from|Kernels|How it was measured");
+    g_assert_cmpstr(shown(".waterfall .figure"), ==, "2.90 ms|+1.00 ms|3.90 ms");
+    assert_matches(shown("#details td"), "Registers Per Thread\\|64.*\\|128");
+
+    /* 900 us is less than 2 ms. */
+    browser_click(browser, "#details th.figure button");
+    browser_press(browser, "Enter");
+    assert_matches(shown("#details td"), "^norm\\|");
+
+    g_autoptr(CliRun) trace = cli_run("diff before.csv after.csv --format trace");
+    assert_status(trace, 2);
+    assert_contains(trace->err, "its profiler records no timeline");
+}
+
+/* Thirty sizes, of which the last takes `last_factor` times as long. */
+static void write_benchmark(const char *path, double last_factor)
+{
+    g_autoptr(GString) text = g_string_new("Annotation,Value,Metric,Kernel,GPU,Host,n\n");
+    for (int n = 1; n <= 30; n++)
+        for (int run = 0; run < 5; run++)
+            g_string_append_printf(text, "matmul,%.0f,gpu__time_duration.sum,gemm,H100,node,%d\n",
+                                   n * (10000 + 50 * run) * (n == 30 ? last_factor : 1), n);
+    files_write(path, text->str, -1);
+}
+
+static void a_benchmark_has_an_interval_a_row_and_lists_them_all(void)
+{
+    write_benchmark("before.csv", 1);
+    write_benchmark("after.csv", 1.5);
+    open_page("diff before.csv after.csv");
+    assert_matches(shown("#intervals .strong text"), "^matmul.*30\\S*\\|\\+50\\.0%$");
+    g_assert_cmpstr(shown("#details .toolbar .note"), ==, "30 rows");
+    assert_lacks(shown("h2"), "step");
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -275,6 +326,8 @@ int main(int argc, char **argv)
     ADD_TEST(the_policy_stops_what_the_page_did_not_bring);
     ADD_TEST(a_side_that_cannot_be_drawn_says_why);
     ADD_TEST(a_report_without_a_verdict_draws_no_change);
+    ADD_TEST(a_kernel_profile_has_a_waterfall_and_its_metrics);
+    ADD_TEST(a_benchmark_has_an_interval_a_row_and_lists_them_all);
     int status = g_test_run();
     browser_stop(browser);
     return status;

@@ -185,6 +185,22 @@ static void a_saved_report_gives_the_same_page(void)
     assert_contains(clash->err, "--html-out would overwrite this input");
 }
 
+static void a_trace_needs_the_timelines(void)
+{
+    Job job = job_default();
+    job.steps = 8;
+    g_autoptr(CliRun) plain = cli_gate_jobs(&job, &job, "-o plain.json");
+    g_autoptr(CliRun) refused = cli_run("report plain.json --format trace");
+    assert_status(refused, 2);
+    assert_contains(refused->err, "the saved report has no timelines");
+
+    g_autoptr(CliRun) direct =
+        cli_run("diff before.sqlite after.sqlite --format trace --json-out saved.json");
+    g_assert_cmpint(field_length(direct->json, "traceEvents"), >, 60);
+    g_autoptr(CliRun) again = cli_run("report saved.json --format trace");
+    g_assert_cmpstr(again->out, ==, direct->out);
+}
+
 #define CROWD_KERNELS 2500
 #define CROWD_LAUNCHES 10000
 #define CROWD_STREAMS 20
@@ -254,6 +270,7 @@ int main(int argc, char **argv)
     ADD_TEST(both_sides_show_the_rank_that_came_late);
     ADD_TEST(the_step_shown_is_one_that_has_the_change);
     ADD_TEST(a_saved_report_gives_the_same_page);
+    ADD_TEST(a_trace_needs_the_timelines);
     ADD_TEST(a_crowded_step_is_merged_and_says_so);
     return g_test_run();
 }

@@ -44,6 +44,7 @@ function readReport(data) {
     kernels: data.kernels
       .map(recordOf("label full region delta before after busyBefore busyAfter callsBefore callsAfter isCollective changes"))
       .sort((a, b) => Math.abs(b.delta) - Math.abs(a.delta)),
+    measured: data.measured.map(recordOf("label delta pct low high direction")),
     regions: data.regions.map(recordOf("name depth before after own")),
     ranks: data.ranks.map(recordOf("rank own before after waitBefore waitAfter lateBefore lateAfter")),
   };
@@ -55,12 +56,25 @@ function showSection(id) {
   return section;
 }
 
+// Returns the timeline, if there is one.
+function addStepSections(report) {
+  if (report.sides.some((side) => side.steps > 1)) addSteps(showSection("steps"), report);
+  if (report.hasFigures && report.categories.length > 0) addWaterfall(showSection("waterfall"), report);
+  const timeline = addTimeline(showSection("timeline"), report);
+  if (report.kernels.length > 0) addKernels(showSection("kernels"), report, timeline);
+  if (report.regions.length > 0) addRegions(showSection("regions"), report);
+  if (report.ranks.length > 1) addRanks(showSection("ranks"), report);
+  return timeline;
+}
+
+function addMeasuredSections(report) {
+  document.querySelector("#details h2").textContent = report.isBenchmark ? "Configurations" : "Kernels";
+  if (report.isKernelProfile && report.categories.length > 0) addKernelWaterfall(showSection("waterfall"), report);
+  if (report.isBenchmark && report.measured.some((row) => row.pct !== null)) addRowIntervals(showSection("intervals"), report);
+  return null;
+}
+
 const report = readReport(pageData);
 document.getElementById("redrawn").remove();
 upgradeTables(document);
-if (report.sides.some((side) => side.steps > 1)) addSteps(showSection("steps"), report);
-if (report.hasFigures && report.categories.length > 0) addWaterfall(showSection("waterfall"), report);
-const timeline = addTimeline(showSection("timeline"), report);
-if (report.kernels.length > 0) addKernels(showSection("kernels"), report, timeline);
-if (report.regions.length > 0) addRegions(showSection("regions"), report);
-if (report.ranks.length > 1) addRanks(showSection("ranks"), report);
+const timeline = report.isKernelProfile || report.isBenchmark ? addMeasuredSections(report) : addStepSections(report);

@@ -107,30 +107,8 @@ function stepChart(report, sides) {
   return { chart, draw: points.length > 0 ? draw : () => {} };
 }
 
-function drawIntervals(report, rows, width) {
-  const [left, rowHeight] = [58, 22];
-  const ends = rows.flatMap(({ low, high }) => [low, high]);
-  const [least, most] = [Math.min(0, ...ends), Math.max(report.limitPct, ...ends)];
-  const margin = 0.06 * (most - least) || 1;
-  const x = linearScale(least - margin, most + margin, left, width - 66);
-  const bottom = rows.length * rowHeight + 2;
-  return svg("svg", { class: "chart", width, height: bottom + 20, role: "img", "aria-label": "The change, with its 99% interval" },
-    bottomAxis(x, ticksOf(x, 56).map((pct) => [pct, withSign(pct, `${Number(pct.toPrecision(6))}%`)]), 0, bottom),
-    svg("line", { x1: x(0), x2: x(0), y1: 0, y2: bottom, style: "stroke: var(--muted)" }),
-    svg("line", { class: "limit", x1: x(report.limitPct), x2: x(report.limitPct), y1: 0, y2: bottom }),
-    rows.map(({ title, pct, low, high, decides }, i) => {
-      const y = (i + 0.5) * rowHeight;
-      return svg("g", { class: decides ? "strong" : null },
-        svg("title", {}, `${formatPercentChange(low)} to ${formatPercentChange(high)}`),
-        svg("text", { x: 0, y: y + 4 }, title),
-        svg("line", { class: "dots", x1: x(low), x2: x(high), y1: y, y2: y, style: "stroke: var(--after); stroke-width: 6; opacity: 0.4" }),
-        svg("circle", { cx: x(pct), cy: y, r: 4, style: "fill: var(--after)" }),
-        svg("text", { x: width, y: y + 4, "text-anchor": "end" }, formatPercentChange(pct)));
-    }));
-}
-
 function addSteps(section, report) {
-  const sides = report.sides.filter((side) => side.steps > 0);
+  const sides = report.sides.filter((side) => side.steps > (report.hasFigures ? 0 : 1));
   const rows = [
     { ...report.typical, title: "typical", decides: !report.isByMean },
     { ...report.mean, title: "mean", decides: report.isByMean },
@@ -149,6 +127,6 @@ function addSteps(section, report) {
   ]);
   drawToFit(intervals, (width) => {
     draw(width);
-    if (rows.length > 0) intervals.replaceChildren(drawIntervals(report, rows, width));
+    if (rows.length > 0) intervals.replaceChildren(drawIntervals(rows, report.limitPct, 58, width));
   });
 }

@@ -29,20 +29,14 @@ function waterfallParts(report) {
   return Math.abs(rest) >= Math.max(floor / 40, 1e-6) ? [...parts, { label: "everything else", delta: rest }] : parts;
 }
 
-// Long names tend to differ at their ends.
-function shortened(name) {
-  const letters = [...name];
-  return letters.length <= 31 ? name : [...letters.slice(0, 14), "…", ...letters.slice(-16)].join("");
-}
-
 function barRow(className, label, track, figure) {
   return html("div", { class: className }, html("span", { class: "label" }, label), track, figure);
 }
 
-function waterfallBars(report) {
+function waterfallBars(report, changes, subject) {
   const { before, after } = report.chosen;
   let level = before;
-  const parts = waterfallParts(report).map((part) => ({ ...part, from: level, to: (level += part.delta) }));
+  const parts = changes.map((part) => ({ ...part, from: level, to: (level += part.delta) }));
   const levels = [before, after, ...parts.map((part) => part.to)];
   const most = Math.max(...levels);
   // The axis is cut so that the parts show, but a change of 0.1% must not look like one of 10%.
@@ -58,11 +52,11 @@ function waterfallBars(report) {
   const total = (side, time, isJoined) => barRow("total", side.title,
     track(least, time, side.colour, least > 0 ? "cut" : "", isJoined), html("span", { class: "figure" }, formatTime(time)));
   return [
-    html("p", { class: "note" }, `The parts add up to the change in a ${report.unit}.`,
+    html("p", { class: "note" }, `The parts add up to the change in ${subject}.`,
       least > 0 && ` The axis starts at ${formatTime(least)}.`),
     html("div", { class: "bars waterfall" },
       total(report.sides[0], before, true),
-      parts.map(({ label, name, delta, from, to }) => barRow("part", [label, name && html("code", { title: name }, shortened(name))],
+      parts.map(({ label, name, delta, from, to }) => barRow("part", [label, name && html("code", { title: name }, shortened(name, 31))],
         track(from, to, delta > 0 ? "var(--slower)" : "var(--faster)", "", true),
         html("span", { class: `figure ${toneOf(delta)}` }, formatTimeChange(delta)))),
       total(report.sides[1], after, false)),
@@ -85,5 +79,12 @@ function categoryBars(report) {
 }
 
 function addWaterfall(section, report) {
-  fillElement(section, {}, [waterfallBars(report), categoryBars(report)]);
+  fillElement(section, {}, [waterfallBars(report, waterfallParts(report), `a ${report.unit}`), categoryBars(report)]);
+}
+
+// Nsight Compute's time is that of its kernels and nothing else.
+function addKernelWaterfall(section, report) {
+  const kernels = report.measured.map(({ label, delta }) => ({ label, delta }));
+  const categories = [{ key: "compute", label: "kernels", before: report.chosen.before, after: report.chosen.after }];
+  fillElement(section, {}, waterfallBars(report, waterfallParts({ ...report, kernels, categories, idle: [] }), "kernel time"));
 }

@@ -49,9 +49,16 @@ const formatPlural = (count, noun) => `${formatCount(count)} ${noun}${count === 
 // The class for a change in time.
 const toneOf = (change) => (change > 0 ? "bad" : change < 0 ? "good" : "");
 
-// The last figure of a cell such as "16.6 → 18.2 ms", in ms or bytes; NaN if it has none.
+// The last figure of a cell such as "16.6 → 18.2 ms" or "553M", in ms, bytes or ones; else NaN.
 function parseFigure(text) {
-  const [, number, unit] = /([-+]?\d[\d.]*(?:e[-+]?\d+)?) ?(\S*)/.exec(text.split("→").at(-1)) ?? [];
-  const [, size] = [...TIME_UNITS, ...BYTE_UNITS].find(([name]) => name === unit) ?? ["", 1];
-  return Number(number) * size;
+  const [, number, unit] = /([-+]?\d[\d.]*(?:e[-+]?\d+)?) ?([^\s/]*)/.exec(text.split("→").at(-1)) ?? [];
+  const sizes = new Map([...TIME_UNITS, ...BYTE_UNITS, ["TB", 1e12], ["k", 1e3], ["M", 1e6], ["G", 1e9], ["T", 1e12]]);
+  return Number(number) * (sizes.get(unit) ?? 1);
+}
+
+// Long names tend to differ at their ends, so the middle goes.
+function shortened(name, most) {
+  const letters = [...name];
+  const half = Math.floor((most - 1) / 2);
+  return letters.length <= most ? name : [...letters.slice(0, half), "…", ...letters.slice(-half)].join("");
 }

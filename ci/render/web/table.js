@@ -67,7 +67,7 @@ function upgradeTables(root) {
       value: ({ cells }) => (cell.matches(".figure") ? parseFigure(cells[i].textContent) : cells[i].textContent.trim()),
       show: ({ cells }) => [...cells[i].cloneNode(true).childNodes],
       tone: ({ cells }) => cells[i].classList[1],
-    }));
+    })).filter((_, i) => rows.some(({ cells }) => cells[i].textContent));
     const words = (row) => [...row.cells].map((cell) => cell.textContent).join(" ");
     block.classList.remove("scroll");
     block.replaceChildren(dataTable({ noun: "row", columns, rows, words, pageRows: 25, searchFrom: 9 }));
