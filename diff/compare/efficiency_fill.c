@@ -81,11 +81,14 @@ static bool settle_peak(Efficiency *efficiency, const char *gpu, const Efficienc
                         GError **error)
 {
     Precision precision = request->precision;
-    if (request->peak_tflops > 0)
+    if (request->peak_tflops > 0) {
         efficiency->peak_tflops = request->peak_tflops;
-    else if (peak_find(gpu, &precision, &efficiency->peak_tflops, error))
-        efficiency->precision = g_strdup(precision_names[precision]);
-    return !isnan(efficiency->peak_tflops);
+        return true;
+    }
+    if (!peak_find(gpu, &precision, &efficiency->peak_tflops, error))
+        return false;
+    efficiency->precision = g_strdup(precision_names[precision]);
+    return true;
 }
 
 static FlopRate rate_of(const Efficiency *efficiency, double flops_a_gpu, double time_ms)
