@@ -63,7 +63,8 @@ static void check_noise(Diagnosis *diagnosis, const Digest *digest, double thres
     diagnosis_add(
         diagnosis, "noise", margin_pct > 2 * threshold_pct ? FINDING_BROKEN : status, or_more,
         "steps take %s, and their noise hides a change under %.2f%%; the threshold is %g%%",
-        quantity_time(exp(series->typical.value) / NS_PER_MS).text, MAX(margin_pct, 0.01), threshold_pct);
+        quantity_time(exp(series->typical.value) / NS_PER_MS).text, MAX(margin_pct, 0.01),
+        threshold_pct);
 }
 
 /* Only budgets can be judged on one capture. A rule whose glob finds nothing can never fail. */
@@ -79,12 +80,23 @@ static void check_rules(Diagnosis *diagnosis, const Comparison *comparison, cons
                           "rule %s cannot fail, since `%s` matches nothing in the steps",
                           rule->name, rule->probe.pattern);
         else if (isnan(result->after))
-            diagnosis_add_message(diagnosis, "rule", result->action == ACTION_FAIL ? FINDING_BROKEN : FINDING_WARNING,
+            diagnosis_add_message(diagnosis, "rule",
+                                  result->action == ACTION_FAIL ? FINDING_BROKEN : FINDING_WARNING,
                                   "Capture what the rule watches, or remove the rule", found);
         else
-            diagnosis_add(diagnosis, "rule", result->status == RULE_BROKEN ? FINDING_WARNING : FINDING_OK,
+            diagnosis_add(diagnosis, "rule",
+                          result->status == RULE_BROKEN ? FINDING_WARNING : FINDING_OK,
                           "It is broken already: mend the job, or the rule's limit", "%s", found);
     }
+}
+
+static void check_steps(Diagnosis *diagnosis, const Digest *digest, const Comparison *comparison)
+{
+    check_marker(diagnosis, &comparison->steps.definition);
+    if (comparison->steps.definition.source != SOURCE_NONE)
+        check_counts(diagnosis, &digest->counts);
+    if (verdict_has_interval((Sides){.digests = &digest, .count = 1}))
+        check_noise(diagnosis, digest, comparison->gate.threshold_pct);
 }
 
 static void check_digest(Diagnosis *diagnosis, Comparing *comparing, const GPtrArray *digests)
@@ -103,13 +115,11 @@ static void check_digest(Diagnosis *diagnosis, Comparing *comparing, const GPtrA
 
     Sides sides = {.digests = (const Digest *const *)digests->pdata, .count = digests->len};
     g_autoptr(Comparison) comparison = compare_with_nothing(sides, &comparing->policy, NULL);
-    check_marker(diagnosis, &comparison->steps.definition);
-    if (comparison->steps.definition.source != SOURCE_NONE)
-        check_counts(diagnosis, &digest->counts);
-    if (verdict_has_interval((Sides){.digests = &digest, .count = 1}))
-        check_noise(diagnosis, digest, comparing->policy.threshold_pct);
+    if (!digest_is_measured(digest))
+        check_steps(diagnosis, digest, comparison);
     /* Only a target from an option can make it fail, and this command takes none. */
-    efficiency_use_apply(&comparing->efficiency_use, &comparing->captures, digests, comparison, NULL);
+    efficiency_use_apply(&comparing->efficiency_use, &comparing->captures, digests, comparison,
+                         NULL);
     check_rules(diagnosis, comparison, &comparing->policy);
 }
 

@@ -91,9 +91,26 @@ static bool write_steps(const Exporting *exporting, Sink *sink, GError **error)
     return inspection != NULL;
 }
 
+static bool write_measurements(const Exporting *exporting, Sink *sink, GError **error)
+{
+    const Subject *subject = exporting->captures.subjects;
+    const Measurements *measurements = &subject->profile->measurements;
+    if (exporting->format == EXPORT_TRACE || exporting->table == TABLE_STEPS)
+        return fail(
+            error,
+            "%s: it holds %s and no timeline, so there %s. Give %s for a table of its kernels",
+            subject->path, tool_contents(measurements->tool),
+            exporting->table == TABLE_STEPS ? "are no steps" : "is no trace",
+            exporting->table == TABLE_STEPS ? "--table kernels" : "--format csv or json");
+    flat_measurements(measurements, (FlatFormat)exporting->format, sink);
+    return true;
+}
+
 static bool write_export(const Exporting *exporting, Sink *sink, GError **error)
 {
     const Subject *subject = exporting->captures.subjects;
+    if (profile_is_measured(subject->profile))
+        return write_measurements(exporting, sink, error);
     if (subject->profile->processes->len == 0)
         return fail(error,
                     "%s: it has no events. Check that the job ran, and capture with `-t cuda,nvtx`",

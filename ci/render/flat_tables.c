@@ -89,6 +89,58 @@ void flat_kernels(const StepTable *table, FlatFormat format, Sink *sink)
     flat_end(flat);
 }
 
+/* A label, which stands for a name that is not known, may recur in another section. */
+static GPtrArray *measured_columns(const Measurements *measurements)
+{
+    static const char *const leading[] = {"launches", "name", "grid", "block", "demangled"};
+    GPtrArray *titles = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GHashTable) taken = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < G_N_ELEMENTS(leading) + measurements->columns->len; i++) {
+        const MetricColumn *column = i < G_N_ELEMENTS(leading)
+                                         ? NULL
+                                         : measured_column(measurements, i - G_N_ELEMENTS(leading));
+        GString *title = g_string_new(column ? column->name : leading[i]);
+        if (column && column->unit)
+            g_string_append_printf(title, " [%s]", column->unit);
+        if (column && g_hash_table_contains(taken, title->str))
+            g_string_append_printf(title, " (%s)", column->section ? column->section : "metric");
+        g_hash_table_add(taken, title->str);
+        g_ptr_array_add(titles, g_string_free(title, FALSE));
+    }
+    g_ptr_array_add(titles, NULL);
+    return titles;
+}
+
+static void add_metrics(Flat *flat, const MeasuredRow *row, guint columns)
+{
+    g_autofree const char **words = g_new0(const char *, columns + 1);
+    for (guint i = 0; i < row->texts->len; i++) {
+        const TextCell *cell = &g_array_index(row->texts, TextCell, i);
+        words[CLAMP(cell->column, 0, columns)] = cell->text;
+    }
+    for (guint column = 0; column < columns; column++) {
+        if (words[column])
+            flat_text(flat, words[column]);
+        else
+            flat_number(flat, measured_cell(row->means, column));
+    }
+}
+
+void flat_measurements(const Measurements *measurements, FlatFormat format, Sink *sink)
+{
+    g_autoptr(GPtrArray) columns = measured_columns(measurements);
+    Flat *flat = flat_begin(sink, format, (const char *const *)columns->pdata);
+    for (guint i = 0; i < measurements->rows->len; i++) {
+        const MeasuredRow *row = measured_row(measurements, i);
+        const char *texts[] = {row->short_name, row->grid, row->block, row->name};
+        flat_integer(flat, row->launches);
+        for (size_t t = 0; t < G_N_ELEMENTS(texts); t++)
+            flat_text(flat, texts[t]);
+        add_metrics(flat, row, measurements->columns->len);
+    }
+    flat_end(flat);
+}
+
 void flat_steps(const Inspection *inspection, FlatFormat format, Sink *sink)
 {
     static const char *const columns[] = {"step",

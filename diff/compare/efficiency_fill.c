@@ -19,62 +19,42 @@ typedef struct {
     const Subject *subjects;
     const StepOptions *options;
     const EfficiencyRequest *request;
-    bool wants_collectives;
-
-    /* By subject. */
-    GArray **collectives;
-    RegionTime *regions; /* with no time where it could not be measured */
+    RegionTime *regions; /* by subject; with no time where it could not be measured */
 } Survey;
 
-static bool has_collectives(const Digest *digest)
+static bool time_region(const Survey *survey, size_t index, GError **error)
 {
-    for (guint i = 0; i < digest->kinds->len; i++)
-        if (ledger_total(g_array_index(digest->kinds, StepKind, i).mean, SECTION_COLLECTIVE,
-                         offsetof(Entry, count)) > 0)
-            return true;
-    return false;
+    const Profile *profile = survey->subjects[index].profile;
+    const Digest *digest = survey->sides.digests[index];
+    const RegionQuery *query = &survey->request->region;
+    if (digest->defect)
+        return fail(error, "%s", digest->defect);
+    if (!profile)
+        return fail(error, "its snapshot was pruned. Choose a newer record");
+    if (digest_is_measured(digest))
+        return region_time_of_measured(digest, query, &survey->regions[index], error);
+    g_autoptr(StepTable) table = step_table_new(profile, &digest->unit, survey->options, error);
+    return table && region_time_find(table, query, &survey->regions[index], error);
 }
 
 /* The baseline's figure is only for show, so a region that it lacks is no error. */
 static bool survey_subject(void *context, size_t offset, GError **error)
 {
     const Survey *survey = context;
-    size_t index = survey->first + offset;
-    const Subject *subject = &survey->subjects[index];
-    const Digest *digest = survey->sides.digests[index];
-    const RegionQuery *query = &survey->request->region;
-    bool is_judged = query->pattern && !subject->is_baseline;
-    if (!subject->profile || digest->defect)
-        return !is_judged ||
-               fail(error, "%s: --gate-sol cannot be measured: %s", subject->path,
-                    digest->defect ? digest->defect
-                                   : "its snapshot was pruned. Choose a newer record");
-    g_autoptr(StepTable) table =
-        step_table_new(subject->profile, &digest->unit, survey->options, error);
-    if (!table)
-        return false;
-    if (survey->wants_collectives)
-        survey->collectives[index] = collective_sums_new(table);
-    g_autoptr(GError) cause = NULL;
-    return !query->pattern || region_time_find(table, query, &survey->regions[index], &cause) ||
-           !is_judged ||
-           fail(error, "%s: --gate-sol cannot be measured: %s", subject->path, cause->message);
+    const Subject *subject = &survey->subjects[survey->first + offset];
+    if (time_region(survey, survey->first + offset, subject->is_baseline ? NULL : error))
+        return true;
+    g_prefix_error(error, "%s: --gate-sol cannot be measured: ", subject->path);
+    return subject->is_baseline;
 }
 
-static bool survey_subjects(Survey *survey, GArray *collective_rows, GError **error)
+static void fill_collectives(Efficiency *efficiency, const Survey *survey)
 {
     Sides sides = survey->sides;
+    g_autofree GArray **sums = g_new0(GArray *, sides.count);
     for (size_t i = survey->first; i < sides.count; i++)
-        survey->wants_collectives = survey->wants_collectives || has_collectives(sides.digests[i]);
-    if (!survey->wants_collectives && !survey->request->region.pattern)
-        return true;
-    survey->collectives = g_new0(GArray *, sides.count);
-    bool is_done = parallel_for(sides.count - survey->first, survey_subject, survey, error);
-    collective_rows_fill(collective_rows, survey->collectives, sides.baselines, sides.count);
-    for (size_t i = 0; i < sides.count; i++)
-        g_clear_pointer(&survey->collectives[i], g_array_unref);
-    g_clear_pointer(&survey->collectives, g_free);
-    return is_done;
+        sums[i] = sides.digests[i]->defect ? NULL : sides.digests[i]->collectives;
+    collective_rows_fill(efficiency->collectives, sums, sides.baselines, sides.count);
 }
 
 static bool settle_peak(Efficiency *efficiency, const char *gpu, const EfficiencyRequest *request,
@@ -209,9 +189,12 @@ static bool judge_sol(Comparison *comparison, const Survey *survey, GError **err
     return true;
 }
 
-static bool has_sound_candidates(Sides sides)
+static bool can_give_mfu(Comparison *comparison, Sides sides)
 {
-    return !compare_has_unfit_candidate(sides, &(Policy){0});
+    if (sides.digests[sides.baselines]->measurements.tool != TOOL_NSIGHT_PYTHON)
+        return !compare_has_unfit_candidate(sides, &(Policy){0});
+    comparison_warn(comparison, "no MFU: a mean over configurations is no step's time");
+    return false;
 }
 
 bool efficiency_fill(Comparison *comparison, Sides sides, const Subject *subjects,
@@ -226,10 +209,11 @@ bool efficiency_fill(Comparison *comparison, Sides sides, const Subject *subject
                      .options = options,
                      .request = request,
                      .regions = regions};
-    if (!survey_subjects(&survey, efficiency->collectives, error))
-        return false;
     bool has_target = request->region.pattern != NULL;
-    bool wants_mfu = request->step_flops > 0 && has_sound_candidates(sides);
+    if (has_target && !parallel_for(sides.count - survey.first, survey_subject, &survey, error))
+        return false;
+    fill_collectives(efficiency, &survey);
+    bool wants_mfu = request->step_flops > 0 && can_give_mfu(comparison, sides);
     if (!has_target && !wants_mfu && efficiency->collectives->len == 0)
         return true;
 

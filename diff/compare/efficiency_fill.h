@@ -1,4 +1,4 @@
-/* Adds efficiency to a comparison. Unlike the rest of one, it needs the captures' events. */
+/* Adds efficiency to a comparison. Unlike the rest of one, a target needs the captures' events. */
 #ifndef DIFF_COMPARE_EFFICIENCY_FILL_H
 #define DIFF_COMPARE_EFFICIENCY_FILL_H
 

@@ -69,7 +69,14 @@ static bool *work_in_used_steps(const StepTable *table, const RankSteps *rank)
     return is_used;
 }
 
-/* As for ranges: whole names and globs, and a part of a name only if those find nothing. */
+/* As for ranges: whole names and globs are tried first, and parts only if those find nothing. */
+static bool names_kernel(const char *pattern, bool by_part, const char *name, const char *demangled)
+{
+    return by_part ? strstr(name, pattern) != NULL
+                   : g_pattern_match_simple(pattern, name) ||
+                         g_pattern_match_simple(pattern, demangled);
+}
+
 static bool *select_kernels(const Profile *profile, const char *pattern)
 {
     g_autofree bool *selected = g_new0(bool, profile->operations->len + 1);
@@ -77,12 +84,10 @@ static bool *select_kernels(const Profile *profile, const char *pattern)
     for (int by_part = 0; by_part <= 1 && !any; by_part++) {
         for (guint i = 0; i < profile->operations->len; i++) {
             const Operation *operation = profile_operation(profile, i);
-            const char *name = names_text(profile->names, operation->short_name);
-            selected[i] = computes(operation) &&
-                          (by_part ? strstr(name, pattern) != NULL
-                                   : g_pattern_match_simple(pattern, name) ||
-                                         g_pattern_match_simple(
-                                             pattern, names_text(profile->names, operation->name)));
+            selected[i] =
+                computes(operation) &&
+                names_kernel(pattern, by_part, names_text(profile->names, operation->short_name),
+                             names_text(profile->names, operation->name));
             any = any || selected[i];
         }
     }
@@ -201,5 +206,25 @@ bool region_time_find(const StepTable *table, const RegionQuery *query, RegionTi
     return fail(error,
                 "no kernel runs in '%s'. Name a range that launches some, and capture with "
                 "`-t cuda,nvtx`",
+                query->pattern);
+}
+
+bool region_time_of_measured(const Digest *digest, const RegionQuery *query, RegionTime *time,
+                             GError **error)
+{
+    if (query->source != SOL_FROM_KERNEL)
+        return fail(error, "it has no timeline, and so no ranges. Give --gate-sol-source kernel");
+    *time = (RegionTime){.scope = SOL_ALL};
+    for (int by_part = 0; by_part <= 1 && time->occurrences == 0; by_part++) {
+        for (guint i = 0; i < digest->kernels->len; i++) {
+            const KernelFacts *kernel = &g_array_index(digest->kernels, KernelFacts, i);
+            if (!names_kernel(query->pattern, by_part, kernel->name, kernel->demangled))
+                continue;
+            time->busy_ms += (double)kernel->total_ns / NS_PER_MS;
+            time->occurrences += kernel->count;
+        }
+    }
+    return time->busy_ms > 0 ||
+           fail(error, "no kernel with a time matches '%s'. `stepgate inspect` lists them",
                 query->pattern);
 }

@@ -3,7 +3,7 @@
 #define DIFF_COMPARE_EFFICIENCY_REGION_H
 
 #include "diff/compare/efficiency.h"
-#include "diff/steps/step_table.h"
+#include "diff/steps/digest.h"
 
 typedef struct {
     const char *pattern;
@@ -21,5 +21,9 @@ typedef struct {
 
 bool region_time_find(const StepTable *table, const RegionQuery *query, RegionTime *time,
                       GError **error);
+
+/* For a capture with no timeline, whose kernels ran one at a time. */
+bool region_time_of_measured(const Digest *digest, const RegionQuery *query, RegionTime *time,
+                             GError **error);
 
 #endif

@@ -5,8 +5,9 @@
 #include <sys/wait.h>
 #include <time.h>
 
-#include "diff/compare/efficiency_fill.h"
+#include "diff/compare/efficiency_collectives.h"
 #include "diff/read/nsys.h"
+#include "diff/steps/digest.h"
 #include "tests/support/files.h"
 #include "tests/support/job.h"
 
@@ -34,13 +35,14 @@ static void time_collectives(void)
     Subject subject = {.profile = profile, .path = "run.sqlite"};
     StepOptions options = {.iteration = -1};
     g_autoptr(GPtrArray) digests = digests_new(&subject, 1, &options, NULL);
-    Sides sides = {.digests = (const Digest *const *)digests->pdata, .count = 1};
-    g_autoptr(Comparison) comparison = compare_with_nothing(sides, &(Policy){0}, NULL);
-    clock_t middle = clock();
-    efficiency_fill(comparison, sides, &subject, &options, &(EfficiencyRequest){0}, NULL);
-    printf("%u kind of collective adds %.1f%% to the CPU time of reading and digesting a capture\n",
-           comparison->efficiency.collectives->len,
-           100 * (double)(clock() - middle) / (double)(middle - start));
+    double whole = (double)(clock() - start);
+    const Digest *digest = g_ptr_array_index(digests, 0);
+    g_autoptr(StepTable) table = step_table_new(profile, &digest->unit, &options, NULL);
+    start = clock();
+    g_autoptr(GArray) sums = collective_sums_new(table);
+    printf(
+        "%u kind of collective takes %.1f%% of the CPU time of reading and digesting a capture\n",
+        sums->len, 100 * (double)(clock() - start) / whole);
 }
 
 int main(void)

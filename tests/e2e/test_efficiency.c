@@ -161,6 +161,25 @@ static void an_unknown_gpu_stops_a_target_but_not_a_verdict(void)
     assert_near(mfu->json, "efficiency.mfu.after.tflops", 50, 0.2);
 }
 
+static void a_capture_with_no_timeline_has_kernels_alone(void)
+{
+    files_write("ncu.csv",
+                "ID,Kernel Name,Section Name,Metric Name,Metric Unit,Metric Value\n"
+                "0,gemm(int),GPU Speed Of Light Throughput,Duration,us,400\n"
+                "1,gemm(int),GPU Speed Of Light Throughput,Duration,us,600\n"
+                "2,softmax(int),GPU Speed Of Light Throughput,Duration,us,1000\n",
+                -1);
+    const char *target =
+        "diff ncu.csv ncu.csv --gate-sol gem:60 --theoretical-flops 5e10 --peak-tflops 100";
+    g_autoptr(CliRun) run =
+        cli_run("%s --gate-sol-source kernel --step-flops 5e10 --format json", target);
+    assert_status(run, 1);
+    assert_near(run->json, "efficiency.sol.after.pct", 50, 0.001);
+    assert_near(run->json, "efficiency.mfu.after.pct", 25, 0.001);
+    g_autoptr(CliRun) of_range = cli_run("%s", target);
+    assert_matches(of_range->err, "no timeline.*--gate-sol-source kernel");
+}
+
 static void peaks_go_by_whole_words(void)
 {
     static const struct {
@@ -263,6 +282,7 @@ int main(int argc, char **argv)
     ADD_TEST(the_policys_target_holds_with_no_baseline);
     ADD_TEST(mfu_has_a_direction);
     ADD_TEST(an_unknown_gpu_stops_a_target_but_not_a_verdict);
+    ADD_TEST(a_capture_with_no_timeline_has_kernels_alone);
     ADD_TEST(peaks_go_by_whole_words);
     ADD_TEST(a_late_rank_is_skew_and_costs_no_bandwidth);
     ADD_TEST(a_gathers_size_needs_its_communicators);

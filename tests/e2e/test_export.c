@@ -187,6 +187,46 @@ static void a_file_is_written_whole_or_not_at_all(void)
     g_assert_true(g_str_has_prefix(trace, "\x1f\x8b"));
 }
 
+#define NCU_CSV                                                                               \
+    "ID,Kernel Name,Block Size,Grid Size,Section Name,Metric Name,Metric Unit,Metric Value\n" \
+    "0,=gemm(int),\"(128, 1, 1)\",\"(8, 1, 1)\",Command line profiler "                       \
+    "metrics,gpu__time_duration.sum,us,400\n"                                                 \
+    "1,=gemm(int),\"(128, 1, 1)\",\"(8, 1, 1)\",Command line profiler "                       \
+    "metrics,gpu__time_duration.sum,us,600\n"
+
+static void a_capture_with_no_timeline_is_only_a_table(void)
+{
+    files_write("ncu.csv", NCU_CSV, -1);
+    g_autoptr(CliRun) table = cli_run("export ncu.csv --format csv");
+    assert_contains(table->out, "\"demangled\",\"gpu__time_duration.sum [ns]\"");
+    assert_contains(table->out, "\n2,\"'=gemm\",\"8x1x1\",\"128x1x1\",\"'=gemm(int)\",500000");
+    g_autoptr(CliRun) trace = cli_run("export ncu.csv --format trace");
+    assert_status(trace, 2);
+    assert_matches(trace->err, "ncu.csv: .*Nsight Compute.* no timeline.*--format csv");
+    g_assert_cmpstr(trace->out, ==, "");
+}
+
+static void a_comparisons_steps_start_together(void)
+{
+    Job before = short_job();
+    before.noise = 0;
+    Job after = before;
+    after.kernel_us[JOB_ATTENTION_FWD] = 650;
+    cli_write_pair(&before, &after);
+    g_autoptr(CliRun) run = cli_run("diff before.sqlite after.sqlite --format trace --gate 5");
+    assert_status(run, 1);
+    round_trip_check_viewable(run->json);
+    const cJSON *old = find_slice(run->json, "before: GPU", "kernel", "attention_fwd");
+    const cJSON *new = find_slice(run->json, "after: GPU", "kernel", "attention_fwd");
+    assert_near(new, "ts", field_number(old, "ts"), 0.001);
+    assert_number(old, "dur", 400);
+    assert_number(new, "dur", 650);
+    assert_text(new, "args.change", "slower");
+    assert_near(find_slice(run->json, "after: GPU", "gpu_user_annotation", "step"), "dur", 11000,
+                50);
+    assert_text(find_slice(run->json, "after: host", "cuda_runtime", "launch")->next, "ph", "s");
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -198,5 +238,7 @@ int main(int argc, char **argv)
     ADD_TEST(the_kernels_table_has_a_row_a_launch);
     ADD_TEST(no_cell_is_a_formula);
     ADD_TEST(a_file_is_written_whole_or_not_at_all);
+    ADD_TEST(a_capture_with_no_timeline_is_only_a_table);
+    ADD_TEST(a_comparisons_steps_start_together);
     return g_test_run();
 }
