@@ -83,6 +83,8 @@ void policy_use_fill(PolicyUse *use, const char *key, const char *option_name, c
 
 void policy_use_fill_captures(PolicyUse *use, Captures *captures)
 {
+    captures_note_typed(captures);
+    policy_use_fill(use, "better", "--better", &captures->better);
     policy_use_fill(use, "marker", "--marker", &captures->marker);
     policy_use_fill(use, "measure", "--measure", &captures->measure);
     policy_use_fill(use, "region", "--region", &captures->region);

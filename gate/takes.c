@@ -117,6 +117,8 @@ static bool profile(Takes *takes, const Version *version, const Take *take, GErr
 static bool pack(const Take *take, GError **error)
 {
     g_autoptr(Profile) profile = capture_read(take->export, &(ReadOptions){0}, error);
+    if (profile && profile->processes->len == 0)
+        fprintf(stderr, "stepgate: warning: %s has no CUDA or NVTX events\n", take->name);
     g_autoptr(Snapshot) snapshot = profile ? snapshot_new(profile, error) : NULL;
     return snapshot &&
            output_write_bytes(&(Output){.path = take->snapshot}, "capture", snapshot->file, error);

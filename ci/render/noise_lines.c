@@ -60,8 +60,8 @@ static void add_noise(Document *document, const Comparison *comparison)
     else
         g_string_append(text, "unknown; several captures a side (--against) measure it");
     if (!isnan(time->detectable_pct))
-        g_string_append_printf(text, ". The smallest change that %s could show is %.1f%%",
-                               time->run_noise == RUN_NOISE_UNKNOWN ? "the steps" : "this",
+        g_string_append_printf(text, ". The smallest change that could be seen is %s%.1f%%",
+                               time->run_noise == RUN_NOISE_UNKNOWN ? "at best " : "",
                                fmax(time->detectable_pct, 0.1));
     document_fact(document, "Noise", "%s", text->str);
 }

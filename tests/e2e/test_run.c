@@ -220,7 +220,7 @@ static void each_ending_has_its_exit_status(void)
         {"--against main.sqlite -- sh -c 'exit 7'", 7, 125, "run 1 failed with exit status 7"},
         {"--against main.sqlite -- sh -c 'kill -KILL $$'", 137, 125, "status 137"},
         {"--against main.sqlite -- true", 2, 125, "nsys wrote no capture"},
-        {"--against main.sqlite -- sh -c 'cp empty.sqlite $CAPTURE'", 1, 125, ""},
+        {"--against main.sqlite -- sh -c 'cp empty.sqlite $CAPTURE'", 1, 125, "run 1 has no CUDA"},
         {"--against main.sqlite --repeat 1 -- sh -c 'cp slow.sqlite $CAPTURE'", 1, 1, ""},
         {"--against slow.sqlite -- sh -c 'cp main.sqlite $CAPTURE'", 0, 0, ""},
         {"--baseline-command 'exit 3' -- job new", 3, 255, "baseline run 1 failed"},

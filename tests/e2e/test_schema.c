@@ -1,5 +1,5 @@
 /* Reports of every shape follow the published JSON Schemas. */
-#include "tests/support/harness.h"
+#include "tests/baseline/stores.h"
 
 #define VALIDATE                                                            \
     "import json, sys, jsonschema; "                                        \
@@ -98,6 +98,18 @@ static void the_schemas_reject_other_json(void)
     assert_contains(inspect->err, "ValidationError");
 }
 
+static void reports_from_a_history_are_valid(void)
+{
+    static const char *const comparisons[] = {"baseline:main slower.sqlite"};
+    static const char *const calibrations[] = {"baseline:main", "plain.sqlite noisy.sqlite"};
+    for (uint32_t seed = 20; seed < 24; seed++) {
+        stores_write_capture("past.sqlite", seed, 0);
+        stores_do("baseline tag main past.sqlite");
+    }
+    check_reports_valid("diff", comparisons, G_N_ELEMENTS(comparisons));
+    check_reports_valid("calibrate", calibrations, G_N_ELEMENTS(calibrations));
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -105,5 +117,6 @@ int main(int argc, char **argv)
     ADD_TEST(diff_reports_are_valid);
     ADD_TEST(inspect_reports_are_valid);
     ADD_TEST(the_schemas_reject_other_json);
+    ADD_TEST(reports_from_a_history_are_valid);
     return g_test_run();
 }
