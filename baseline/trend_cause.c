@@ -15,6 +15,9 @@
 static char *describe_measure(const Abstract *abstract)
 {
     const Digest *digest = &abstract->digest;
+    if (digest_is_measured(digest))
+        return g_strdup_printf("%s%s", digest->gated_metric ? digest->gated_metric : "kernel time",
+                               digest->more_is_better ? ", where more is better" : "");
     GString *text = g_string_new(NULL);
     if (unit_is_marker(&digest->unit))
         g_string_printf(text, "steps marked by %s",
@@ -72,10 +75,11 @@ static Comparison *compare_abstracts(const GPtrArray *abstracts, size_t baseline
     return compare(sides, &(Policy){.threshold_pct = DEFAULT_THRESHOLD_PCT, .limit = 1});
 }
 
-static void take_cause(ChangePoint *change, Comparison *comparison)
+static void take_cause(const Trend *trend, ChangePoint *change, Comparison *comparison)
 {
     double delta_ms = comparison->step_time.chosen.delta.delta_ms;
-    if (!(delta_ms * change->delta_pct > 0))
+    double worse_pct = trend->higher_is_better ? -change->delta_pct : change->delta_pct;
+    if (!(delta_ms * worse_pct > 0))
         return;
     change->cause = g_steal_pointer(&comparison->cause);
     GArray *kernels = delta_ms > 0 ? comparison->top_regressions : comparison->top_improvements;
@@ -104,7 +108,7 @@ void trend_cause_find(Trend *trend, size_t index, void *context)
         return;
     if (g_str_equal(before, after)) {
         g_autoptr(Comparison) comparison = compare_abstracts(abstracts, baselines);
-        take_cause(change, comparison);
+        take_cause(trend, change, comparison);
     } else {
         change->status = CHANGE_REDEFINED;
         change->cause =

@@ -4,6 +4,8 @@
 
 #include "baseline/choice.h"
 #include "baseline/trend_cause.h"
+#include "diff/measured/digest.h"
+#include "diff/measured/units.h"
 #include "diff/order.h"
 
 #define SECONDS_A_DAY 86400
@@ -81,6 +83,27 @@ static void sort_by_commit(GPtrArray *records, const GArray *ancestors)
             records->pdata[i] = g_array_index(known, Placed, next++).record;
 }
 
+/* Where a record gates a metric that is no time, its step time is an index that stands for it. */
+static void restore_metric(Trend *trend, Store *store, const Record *newest)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) abstracts = store_abstracts(store, newest, &cause);
+    if (!abstracts) {
+        trend_warn(trend, "%s", cause->message);
+        return;
+    }
+    const Digest *digest = &((const Abstract *)g_ptr_array_index(abstracts, 0))->digest;
+    if (!digest_is_measured(digest) || !(digest->gated_scale > 0) ||
+        unit_is(measured_gated_unit(digest), UNIT_NS))
+        return;
+    g_clear_pointer(&trend->unit, g_free);
+    trend->metric = g_strdup(digest->gated_metric);
+    trend->higher_is_better = digest->more_is_better;
+    for (guint i = 0; i < trend->runs->len; i++)
+        trend_run(trend, i)->value =
+            measured_from_ns(digest, trend_run(trend, i)->value * NS_PER_MS);
+}
+
 static Trend *trend_of(Store *store, const GPtrArray *records, const TrendOptions *options)
 {
     Trend *trend = trend_new(record_at(records, 0)->name);
@@ -93,6 +116,7 @@ static Trend *trend_of(Store *store, const GPtrArray *records, const TrendOption
         run->pinned = record->pinned;
         run->accepted = record->accepted;
     }
+    restore_metric(trend, store, record_at(records, records->len - 1));
     trend_judge(trend, options, trend_cause_find, &(TrendRecords){store, records});
     return trend;
 }

@@ -1,4 +1,4 @@
-/* The trends of a baseline's records. No snapshot is read, and only the summaries near a change. */
+/* The trends of a baseline's records. No snapshot is read, and few of the summaries. */
 #ifndef BASELINE_TRENDS_H
 #define BASELINE_TRENDS_H
 

@@ -179,6 +179,8 @@ char *trend_phrase_runs(const Trend *trend)
     if (trend->window_start > 0)
         g_string_printf(text, "the last %" PRId64 " of ", trend->runs->len - trend->window_start);
     g_string_append_printf(text, "%u", trend->runs->len);
+    if (trend->metric)
+        g_string_append_printf(text, " of %s", trend->metric);
     if (trend->hardware)
         g_string_append_printf(text, " on %s", trend->hardware);
     if (!isnan(trend->noise_pct))

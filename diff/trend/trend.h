@@ -57,8 +57,9 @@ typedef enum {
 
 typedef struct {
     char *name;
-    char *hardware; /* this and the unit are NULL for a table */
-    char *unit;
+    char *hardware; /* NULL for a table */
+    char *metric;   /* a profiler's, where the values are no times; else NULL */
+    char *unit;     /* "ms" for times; else NULL */
     bool higher_is_better;
     TrendStatus status;
     double threshold_pct;

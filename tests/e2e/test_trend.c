@@ -170,6 +170,23 @@ static void another_measure_is_no_regression_and_hides_none(void)
     assert_near(later->json, "drift_pct", 10, 0.5);
 }
 
+static void a_metric_that_is_no_time_keeps_its_values_and_direction(void)
+{
+    for (int i = 0; i < 6; i++) {
+        g_autofree char *table = g_strdup_printf("Annotation,Metric,n,AvgValue,Unit,GPU\n"
+                                                 "matmul,tflops,512,%d.%d,TFLOPS,H100\n",
+                                                 i < 3 ? 500 : 400, i);
+        files_write("run.csv", table, -1);
+        stores_do("baseline tag main run.csv --store store");
+    }
+    g_autoptr(CliRun) run = cli_run("trend --store store --gate 5 --format json");
+    assert_status(run, 1);
+    assert_text(run->json, "series.0.metric", "tflops");
+    assert_near(run->json, "series.0.level", 400.4, 0.1);
+    assert_near(run->json, "change_points.0.delta_pct", -20, 0.1);
+    assert_contains(field_text(run->json, "change_points.0.cause"), "matmul");
+}
+
 static void records_follow_the_order_of_their_commits(void)
 {
     stores_git_do("init -q");
@@ -326,6 +343,7 @@ int main(int argc, char **argv)
     ADD_TEST(hardware_and_workloads_are_separate_series);
     ADD_TEST(retired_hardware_is_not_judged);
     ADD_TEST(another_measure_is_no_regression_and_hides_none);
+    ADD_TEST(a_metric_that_is_no_time_keeps_its_values_and_direction);
     ADD_TEST(records_follow_the_order_of_their_commits);
     ADD_TEST(a_nightly_check_keeps_one_issue_on_github);
     ADD_TEST(a_nightly_check_keeps_one_issue_on_gitlab);
