@@ -53,8 +53,10 @@ static void paint(Canvas *canvas)
         const TrendRun *run = trend_run(trend, i);
         char mark = is_crowded ? '.' : '*';
         char *cell = cell_at(canvas, column_of(canvas, i), run->value);
-        if (*cell != 'o')
-            *cell = run->kind == RUN_OUTLIER ? 'o' : mark;
+        if (run->kind == RUN_OUTLIER)
+            *cell = 'o';
+        else if (*cell != 'o')
+            *cell = mark;
     }
     for (int64_t column = 0; column < canvas->columns; column++) {
         int64_t index = ((column + 1) * canvas->runs - 1) / canvas->columns;
