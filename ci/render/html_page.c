@@ -69,9 +69,15 @@ static char *data_text(const cJSON *data)
     g_autoptr(cJSON) copy = data ? cJSON_Duplicate(data, true) : cJSON_CreateObject();
     make_strings_safe(copy);
     char *printed = cJSON_PrintUnformatted(copy);
-    g_auto(GStrv) parts = g_strsplit(printed, "<", -1);
+    GString *text = g_string_new(NULL);
+    for (const char *at = printed; *at; at++) {
+        if (*at == '<')
+            g_string_append(text, "\\u003c");
+        else
+            g_string_append_c(text, *at);
+    }
     cJSON_free(printed);
-    return g_strjoinv("\\u003c", parts);
+    return g_string_free(text, FALSE);
 }
 
 static char *policy_hash(const char *script)
