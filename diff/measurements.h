@@ -54,7 +54,8 @@ typedef struct {
 typedef struct {
     char *name; /* a kernel's in full, or "annotation [n=1024]" */
     char *short_name;
-    char *grid; /* "264x1x1", of its longest launch; may be NULL */
+    char *label; /* a configuration's name without the parameters that never vary; else NULL */
+    char *grid;  /* "264x1x1", of its longest launch; may be NULL */
     char *block;
     int64_t launches; /* 1 for a configuration */
 

@@ -41,7 +41,7 @@ const char *measured_method(Tool tool)
                : "the geometric mean over nsight-python's annotations and configurations";
 }
 
-static void add_value(Block *table, double value, const char *unit)
+void measured_value_add(Block *table, double value, const char *unit)
 {
     block_add(table, isnan(value) ? "" : quantity_measured(value, unit).text);
 }
@@ -78,12 +78,8 @@ static char *notes_of(const RowChange *row, Tool tool)
     if (row->replaces)
         append_note(notes, "replaces `%s`", row->replaces);
     if (row->unstable)
-        append_note(notes, "unstable, %.1f%% between runs",
+        append_note(notes, "unstable (%.1f%%)",
                     fmax(row->before.spread_pct, row->after.spread_pct));
-    g_autofree char *moves =
-        tool == TOOL_NSIGHT_PYTHON && is_plain ? row_change_moves(row, 1) : NULL;
-    if (moves && *moves)
-        append_note(notes, "%s", moves);
     return g_string_free(notes, FALSE);
 }
 
@@ -91,8 +87,8 @@ static void add_row(Block *table, const Findings *findings, const RowChange *row
 {
     g_autofree char *notes = notes_of(row, findings->tool);
     block_add(table, phrase_name(row->label));
-    add_value(table, row->before.value, findings->unit);
-    add_value(table, row->after.value, findings->unit);
+    measured_value_add(table, row->before.value, findings->unit);
+    measured_value_add(table, row->after.value, findings->unit);
     add_change(table, row->worse_pct);
     if (findings->tool == TOOL_NSIGHT_COMPUTE)
         block_add(table, quantity_pair(quantity_count(row->before.launches),
@@ -132,14 +128,8 @@ void measured_advice_add(Document *document, const char *title, const Advice *ad
     g_autofree char *gain = advice->speedup_pct >= 0.5
                                 ? g_strdup_printf(" (could gain %.0f%%)", advice->speedup_pct)
                                 : g_strdup("");
-    document_fact(document, title, "`%s`%s: %.*s", phrase_name(advice->rule), gain,
-                  (int)(end - text), text);
-}
-
-static void add_advice(Document *document, const char *title, const GArray *all)
-{
-    for (guint i = 0; i < MIN(all->len, MAX_ADVICE); i++)
-        measured_advice_add(document, title, &g_array_index(all, Advice, i), 1);
+    document_headline(document, TONE_PLAIN, title, "`%s`%s: %.*s", phrase_name(advice->rule), gain,
+                      (int)(end - text), text);
 }
 
 static void add_kernel(Document *document, const RowChange *row)
@@ -156,12 +146,17 @@ static void add_kernel(Document *document, const RowChange *row)
     for (guint i = 0; i < row->metrics->len; i++) {
         const MetricMove *move = &g_array_index(row->metrics, MetricMove, i);
         block_add(table, phrase_name(move->label));
-        add_value(table, move->before, move->unit);
-        add_value(table, move->after, move->unit);
+        measured_value_add(table, move->before, metric_move_unit(move));
+        measured_value_add(table, move->after, metric_move_unit(move));
     }
-    add_advice(document, "New advice", row->new_advice);
-    if (is_faster || row->status == ROW_SAME)
-        add_advice(document, "No longer advised", row->gone_advice);
+    for (guint i = 0; i < MIN(row->new_advice->len, MAX_ADVICE); i++)
+        measured_advice_add(document, "New advice", &g_array_index(row->new_advice, Advice, i), 1);
+    g_autoptr(GString) gone = g_string_new(NULL);
+    for (guint i = 0; i < MIN(row->gone_advice->len, MAX_ADVICE); i++)
+        g_string_append_printf(gone, "%s`%s`", i > 0 ? ", " : "",
+                               phrase_name(g_array_index(row->gone_advice, Advice, i).rule));
+    if (gone->len > 0 && (is_faster || row->status == ROW_SAME))
+        document_headline(document, TONE_PLAIN, "No longer advised", "%s", gone->str);
 }
 
 static bool deserves_detail(const Comparison *comparison, const RowChange *row)

@@ -14,6 +14,9 @@ void measured_tables_add(Document *view, Document *rest, const Comparison *compa
 /* What the gated figure is. */
 const char *measured_method(Tool tool);
 
+/* A cell, which is empty for NAN. */
+void measured_value_add(Block *table, double value, const char *unit);
+
 /* `Title: Rule: its first sentences (could gain 12%)` */
 void measured_advice_add(Document *document, const char *title, const Advice *advice,
                          size_t sentences);

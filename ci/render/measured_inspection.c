@@ -33,11 +33,6 @@ static void add_summary(Document *document, const Inspection *inspection)
     document_fact(document, "Measured", "%s", measured_method(report->tool));
 }
 
-static void add_figure(Block *table, double value, const char *unit)
-{
-    block_add(table, isnan(value) ? "" : quantity_measured(value, unit).text);
-}
-
 static void add_kernel_table(Document *document, const MeasuredReport *report, size_t count)
 {
     Block *table =
@@ -45,10 +40,10 @@ static void add_kernel_table(Document *document, const MeasuredReport *report, s
     for (guint i = 0; i < count; i++) {
         const ReportedRow *row = row_at(report, i);
         block_add(table, row->label);
-        add_figure(table, row->value, UNIT_NS);
-        add_figure(table, round(1000 * row->value / report->value) / 10, UNIT_PERCENT);
+        measured_value_add(table, row->value, UNIT_NS);
+        measured_value_add(table, round(1000 * row->value / report->value) / 10, UNIT_PERCENT);
         block_printf(table, "%" PRId64, row->launches);
-        add_figure(table, row->value / (double)row->launches, UNIT_NS);
+        measured_value_add(table, row->value / (double)row->launches, UNIT_NS);
         block_add(table, bound_title(row->bound));
     }
 }
@@ -111,14 +106,14 @@ static void add_configurations(Document *document, const MeasuredReport *report,
         const ReportedMetric *gated = report->metric ? reported_metric(row, report->metric) : NULL;
         g_autofree char *notes = notes_of(report, row);
         block_add(table, row->label);
-        add_figure(table, row->value, report->unit);
+        measured_value_add(table, row->value, report->unit);
         if (isnan(row->interval[0]))
             block_add(table, "");
         else
             block_printf(table, "%s to %s", quantity_measured(row->interval[0], report->unit).text,
                          quantity_measured(row->interval[1], report->unit).text);
-        add_figure(table, gated ? gated->runs : NAN, NULL);
-        add_figure(table, gated ? phrase_tenths(gated->spread_pct) : NAN, UNIT_PERCENT);
+        measured_value_add(table, gated ? gated->runs : NAN, NULL);
+        measured_value_add(table, gated ? phrase_tenths(gated->spread_pct) : NAN, UNIT_PERCENT);
         block_add(table, notes);
     }
 }

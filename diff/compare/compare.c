@@ -100,7 +100,7 @@ static Comparison *begin(Sides sides, const Policy *policy, GHashTable *labels)
     comparison->gate.threshold_pct = policy->threshold_pct;
     comparison->gate.enforced = policy->enforced;
     describe(comparison, sides, labels);
-    measured_describe(&comparison->measurements, sides.digests[sides.baselines], policy);
+    measured_describe(&comparison->measurements, sides, policy);
     return comparison;
 }
 

@@ -7,6 +7,7 @@
 #define COMPUTE_METRIC "sm__throughput.avg.pct_of_peak_sustained_elapsed"
 #define MEMORY_METRIC "gpu__compute_memory_throughput.avg.pct_of_peak_sustained_elapsed"
 #define OCCUPANCY_METRIC "sm__warps_active.avg.pct_of_peak_sustained_active"
+#define UNCOALESCED_METRIC "derived__memory_l2_theoretical_sectors_global_excessive"
 #define REGISTERS_METRIC "launch__registers_per_thread"
 #define STATIC_SHARED_METRIC "launch__shared_mem_per_block_static"
 #define DYNAMIC_SHARED_METRIC "launch__shared_mem_per_block_dynamic"
@@ -31,6 +32,7 @@ typedef struct {
     const char *name;  /* a * stands for the reason of a stall */
     const char *label; /* a details page's, where that page has it */
     Topic topic;
+    int harm;      /* 1 if a rise slows a kernel down, -1 if a fall does, 0 if either may */
     double weight; /* 1 for a cause of slowness; less for what only follows from one */
     double scale;  /* a move that is small beside this does not matter */
 } KnownMetric;

@@ -46,7 +46,7 @@ Estimate measured_estimate(const MeasuredRow *row, guint column)
 char *measured_label(const Digest *digest, const MeasuredRow *row, GHashTable *labels)
 {
     if (digest->measurements.tool == TOOL_NSIGHT_PYTHON)
-        return g_strdup(row->name);
+        return g_strdup(row->label ? row->label : row->name);
     const char *label = g_hash_table_lookup(labels, row->name);
     return g_strdup(label ? label : row->short_name);
 }

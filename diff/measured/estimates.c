@@ -8,8 +8,11 @@
 /* Fewer rows say too little about how rows scatter. */
 #define MIN_SCATTER_ROWS 8
 
-/* A median absolute deviation is worth this share of its values in degrees of freedom. */
-#define SCATTER_EFFICIENCY 0.37
+/* A row this many robust deviations from the median has changed, and is no part of the scatter. */
+#define CHANGED_DEVIATIONS 5.0
+
+/* What is left after such a cut is worth this share of its values in degrees of freedom. */
+#define SCATTER_EFFICIENCY 0.7
 
 bool joint_is_shared(const Joint *joint, const JointRow *row)
 {
@@ -112,6 +115,18 @@ static double margin_among(Estimate estimate, size_t rows, GArray *factors)
     return measured_cell(factors, df) * sqrt(estimate.variance);
 }
 
+/* It overwrites the values. */
+static Estimate scatter_of(double *values, size_t count)
+{
+    double median = sample_median(values, count);
+    double reach = CHANGED_DEVIATIONS * sample_robust_deviation(values, count);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++)
+        if (fabs(values[i] - median) <= reach)
+            values[kept++] = values[i];
+    return (Estimate){0, sample_variance(values, kept), SCATTER_EFFICIENCY * (double)kept};
+}
+
 /*
  * Of 200 unchanged rows, two would leave a 99% interval, so each row gets a 200th of the 1%. Nor do
  * ten runs in one process show what differs from process to process. Most rows do not change in
@@ -129,10 +144,9 @@ void estimates_fill_rows(const Joint *joint, GArray *changes)
         if (!isnan(rows[i].within.value))
             values[count++] = rows[i].within.value;
     }
-    Estimate scatter = {.df = SCATTER_EFFICIENCY * (double)count};
-    if (count >= MIN_SCATTER_ROWS &&
-        joint_candidate(joint)->measurements.tool == TOOL_NSIGHT_PYTHON)
-        scatter.variance = pow(sample_robust_deviation(values, count), 2);
+    bool is_benchmark = joint_candidate(joint)->measurements.tool == TOOL_NSIGHT_PYTHON;
+    Estimate scatter =
+        is_benchmark && count >= MIN_SCATTER_ROWS ? scatter_of(values, count) : (Estimate){0};
     for (guint i = 0; i < changes->len; i++) {
         RowChange *change = &g_array_index(changes, RowChange, i);
         double value = rows[i].within.value;

@@ -10,8 +10,10 @@
 #include "diff/measured/units.h"
 #include "diff/order.h"
 
-void measured_describe(Findings *findings, const Digest *candidate, const Policy *policy)
+void measured_describe(Findings *findings, Sides sides, const Policy *policy)
 {
+    const Digest *candidate =
+        sides.digests[digest_is_measured(sides.digests[sides.baselines]) ? sides.baselines : 0];
     findings->tool = candidate->measurements.tool;
     if (findings->tool == TOOL_NONE)
         return;
@@ -74,11 +76,11 @@ static void add_rows(Findings *findings, const Joint *joint, GHashTable *labels,
             fmax(change->before.spread_pct, change->after.spread_pct) >= UNSTABLE_SPREAD_PCT;
     }
     estimates_fill_rows(joint, findings->rows);
-    moves_fill(joint, findings->rows);
     for (guint i = 0; i < joint->rows->len; i++) {
         RowChange *change = &g_array_index(findings->rows, RowChange, i);
         change->status = status_of(change, joint_row(joint, i), threshold_pct);
     }
+    moves_fill(joint, findings->rows);
 }
 
 /* Kernels add their time. Configurations share out the change in the mean by their logs. */

@@ -4,8 +4,9 @@
 
 #include "diff/compare/compare.h"
 
-/* What is measured. It is all that a comparison without figures has. */
-void measured_describe(Findings *findings, const Digest *candidate, const Policy *policy);
+/* What is measured, if anything is on either side. It is all that a comparison without figures has.
+ */
+void measured_describe(Findings *findings, Sides sides, const Policy *policy);
 
 /* For a comparison that has its verdict. `labels` is from labels_new(). */
 void measured_explain(Comparison *comparison, Sides sides, GHashTable *labels,

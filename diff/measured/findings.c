@@ -62,13 +62,21 @@ bool row_change_is_notable(const RowChange *row)
            g_array_index(row->metrics, MetricMove, 0).strength >= NOTABLE_STRENGTH;
 }
 
+const char *metric_move_unit(const MetricMove *move)
+{
+    bool is_scaled =
+        move->unit && (g_str_has_prefix(move->unit, "byte") || unit_is(move->unit, UNIT_PERCENT));
+    return is_scaled || move->topic == TOPIC_OTHER ? move->unit : NULL;
+}
+
 char *row_change_moves(const RowChange *row, size_t count)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < MIN(row->metrics->len, count); i++) {
         const MetricMove *move = &g_array_index(row->metrics, MetricMove, i);
-        g_string_append_printf(text, "%s`%s` %s", i > 0 ? ", " : "", move->label ? move->label : "",
-                               quantity_measured_pair(move->before, move->after, move->unit).text);
+        g_string_append_printf(
+            text, "%s`%s` %s", i > 0 ? ", " : "", move->label ? move->label : "",
+            quantity_measured_pair(move->before, move->after, metric_move_unit(move)).text);
     }
     return g_string_free(text, FALSE);
 }
@@ -80,6 +88,6 @@ char *row_change_bound(const RowChange *row)
     if (after == BOUND_UNKNOWN)
         return NULL;
     bool has_moved = before != BOUND_UNKNOWN && before != after;
-    return g_strconcat("bound by ", bound_title(after), has_moved ? ", was by " : NULL,
+    return g_strconcat("bound by ", bound_title(after), has_moved ? ", and before by " : NULL,
                        bound_title(before), NULL);
 }

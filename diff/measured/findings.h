@@ -51,7 +51,7 @@ typedef struct {
 } RowChange;
 
 typedef struct {
-    Tool tool;    /* of the candidate */
+    Tool tool;
     char *metric; /* the gated one */
     char *unit;
     bool more_is_better;
@@ -71,10 +71,13 @@ const char *gated_figure_name(Tool tool);
 /* Whether its metrics or advice changed enough to be told, whatever its time did. */
 bool row_change_is_notable(const RowChange *row);
 
+/* The unit to print, or NULL for a count whose label says what it counts. */
+const char *metric_move_unit(const MetricMove *move);
+
 /* "Registers Per Thread 32 -> 64, ...", of the first `count` metrics. The caller frees it. */
 char *row_change_moves(const RowChange *row, size_t count);
 
-/* "bound by memory", "bound by latency, was memory"; NULL if that is unknown. */
+/* "bound by memory", "bound by latency, and before by memory"; NULL if that is unknown. */
 char *row_change_bound(const RowChange *row);
 
 #endif

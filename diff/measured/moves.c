@@ -14,6 +14,9 @@
 #define CHOSEN_WEIGHT 0.65
 #define CHOSEN_PERCENT_SCALE 15.0
 
+/* Of the strength of a move that would have sent the time the other way. */
+#define CONTRARY_SHARE 0.4
+
 #define MAX_WATCHED 128
 
 /* A metric that is looked at in every row. */
@@ -76,14 +79,19 @@ static int strongest_first(gconstpointer left, gconstpointer right)
 }
 
 /* Metrics of one topic move together, so a few of them must not fill the list. */
-static void add_moves(const Joint *joint, const GArray *watched, const JointRow *row, GArray *moves)
+static void add_moves(const Joint *joint, const GArray *watched, const JointRow *row,
+                      RowChange *change)
 {
+    GArray *moves = change->metrics;
+    double way = (change->status == ROW_SLOWER) - (change->status == ROW_FASTER);
     g_autoptr(GArray) moved = g_array_new(FALSE, FALSE, sizeof(Candidate));
     for (guint i = 0; i < watched->len; i++) {
         const Watched *metric = &g_array_index(watched, Watched, i);
         Candidate move = {metric, joint_mean(joint, row, SIDE_BEFORE, metric->columns),
                           joint_mean(joint, row, SIDE_AFTER, metric->columns), 0};
         move.strength = strength_of(&metric->known, move.before, move.after);
+        if (way * metric->known.harm * (move.after - move.before) < 0)
+            move.strength *= CONTRARY_SHARE;
         if (move.strength >= MIN_STRENGTH * metric->known.weight)
             g_array_append_val(moved, move);
     }
@@ -154,7 +162,7 @@ void moves_fill(const Joint *joint, GArray *changes)
     for (guint i = 0; i < changes->len; i++) {
         const JointRow *row = joint_row(joint, i);
         RowChange *change = &g_array_index(changes, RowChange, i);
-        add_moves(joint, watched, row, change->metrics);
+        add_moves(joint, watched, row, change);
         change->before.bound = bound_of(joint_mean(joint, row, SIDE_BEFORE, compute),
                                         joint_mean(joint, row, SIDE_BEFORE, memory));
         change->after.bound = bound_of(joint_mean(joint, row, SIDE_AFTER, compute),

@@ -4,7 +4,7 @@
 
 #include "diff/measured/joint.h"
 
-/* `changes` has a RowChange for each of the joint's rows, in their order. */
+/* `changes` has a RowChange for each of the joint's rows, in their order, with its status. */
 void moves_fill(const Joint *joint, GArray *changes);
 
 #endif

@@ -11,8 +11,9 @@
 /* A kernel is the cause from this share of the kernel time. */
 #define CAUSE_SHARE 0.01
 
-/* Short kernels read their clock this far off. */
+/* A kernel reads its clock this far off, and a short one much further. */
 #define CLOCK_TOLERANCE 0.05
+#define MIN_CLOCKED_NS 1e5
 
 static const RowChange *row_at(const Findings *findings, guint index)
 {
@@ -125,13 +126,13 @@ static void warn_of_launches(Comparison *comparison)
 static void warn_of_clock(Comparison *comparison, const Joint *joint)
 {
     g_autofree guint *clock = joint_columns(joint, SM_CLOCK_METRIC);
-    double longest_ns = 0;
+    double longest_ns = MIN_CLOCKED_NS;
     double before = NAN;
     double after = NAN;
     for (guint i = 0; i < joint->rows->len; i++) {
         const JointRow *row = joint_row(joint, i);
         double ns = joint_mean(joint, row, SIDE_BEFORE, joint->gated);
-        if (ns > longest_ns && row->first[SIDE_AFTER]) {
+        if (ns > longest_ns && joint_mean(joint, row, SIDE_AFTER, joint->gated) > MIN_CLOCKED_NS) {
             longest_ns = ns;
             before = joint_mean(joint, row, SIDE_BEFORE, clock);
             after = joint_mean(joint, row, SIDE_AFTER, clock);

@@ -306,6 +306,9 @@ static bool add_metric(Reader *reader, const Launch *launch, MetricColumn like, 
     like.name = is_missing(text) ? NULL : (char *)name_to_keep(reader, like.name, text);
     if (!like.name)
         return true;
+    /* ncu prints this count of sectors as bytes. */
+    if (g_str_equal(like.name, UNCOALESCED_METRIC))
+        like.unit = (char *)"sector";
     bool is_time = g_str_equal(like.name, DURATION_METRIC);
     if (is_time && !unit_is(like.unit, UNIT_NS))
         return fail(error, "the duration has no unit of time. Keep the units as ncu exports them");

@@ -11,6 +11,7 @@ typedef struct {
     size_t annotation, metric, transformed, unit, gpu;
     size_t value, deviation, runs, divisor; /* the last three only in processed_data */
     GArray *parameters;                     /* size_t: columns, by name */
+    GArray *varying;                        /* those of them that differ between rows */
     GRegex *noise;                          /* in a parameter's value */
     char decimal_mark;
 } Reader;
@@ -69,17 +70,17 @@ static int by_title(gconstpointer left, gconstpointer right, gpointer header)
 }
 
 /* "matmul [dtype=fp16, n=1024]" */
-static char *row_name(const Reader *reader, const CsvRow *line)
+static char *row_name(const Reader *reader, const CsvRow *line, const GArray *parameters)
 {
     GString *name = g_string_new(csv_cell(line, reader->annotation));
-    for (guint i = 0; i < reader->parameters->len; i++) {
-        size_t column = g_array_index(reader->parameters, size_t, i);
+    for (guint i = 0; i < parameters->len; i++) {
+        size_t column = g_array_index(parameters, size_t, i);
         g_autofree char *value =
             g_regex_replace_literal(reader->noise, csv_cell(line, column), -1, 0, "", 0, NULL);
         g_string_append_printf(name, "%s%s=%s", i == 0 ? " [" : ", ",
                                csv_cell(reader->header, column), value ? value : "");
     }
-    return g_string_free(g_string_append(name, reader->parameters->len > 0 ? "]" : ""), FALSE);
+    return g_string_free(g_string_append(name, parameters->len > 0 ? "]" : ""), FALSE);
 }
 
 /* A configuration that failed has empty cells, which become NAN. */
@@ -153,7 +154,7 @@ static bool take_line(const CsvRow *line, void *data, GError **error)
         return fail(error, "the row has more cells than the header. Look for an unquoted comma");
     if (line->count < reader->header->count || !*csv_cell(line, reader->annotation))
         return fail(error, "the row lacks cells. Keep only nsight-python's own rows, all whole");
-    g_autofree char *name = row_name(reader, line);
+    g_autofree char *name = row_name(reader, line, reader->parameters);
     guint row = 0;
     guint column = 0;
     double factor = 1;
@@ -163,12 +164,45 @@ static bool take_line(const CsvRow *line, void *data, GError **error)
         return false;
     MeasuredRow *configuration = measured_row(tally_measurements(reader->tally), row);
     configuration->launches = 1;
-    if (!configuration->short_name)
+    if (!configuration->short_name) {
         configuration->short_name = g_strdup(csv_cell(line, reader->annotation));
+        configuration->label = row_name(reader, line, reader->varying);
+    }
     return isnan(batch.mean) ||
            (find_metric(reader, line, &column, &factor, error) &&
             tally_add(reader->tally, row, column,
                       (Batch){batch.count, batch.mean * factor, batch.deviation * factor}, error));
+}
+
+typedef struct {
+    const GArray *parameters;
+    char **first; /* the first row's value of each */
+    bool *varies;
+} Survey;
+
+static bool survey_line(const CsvRow *line, void *data, GError **error G_GNUC_UNUSED)
+{
+    Survey *survey = data;
+    bool is_header = nsight_python_is_header(line);
+    for (guint i = 0; !is_header && i < survey->parameters->len; i++) {
+        const char *value = csv_cell(line, g_array_index(survey->parameters, size_t, i));
+        if (!survey->first[i])
+            survey->first[i] = g_strdup(value);
+        survey->varies[i] |= !g_str_equal(survey->first[i], value);
+    }
+    return true;
+}
+
+static GArray *find_varying(const CsvFile *file, const GArray *parameters)
+{
+    g_auto(GStrv) first = g_new0(char *, parameters->len + 1);
+    g_autofree bool *varies = g_new0(bool, parameters->len + 1);
+    csv_each_row(file, survey_line, &(Survey){parameters, first, varies}, NULL);
+    GArray *varying = g_array_new(FALSE, FALSE, sizeof(size_t));
+    for (guint i = 0; i < parameters->len; i++)
+        if (varies[i])
+            g_array_append_val(varying, g_array_index(parameters, size_t, i));
+    return varying;
 }
 
 static char find_decimal_mark(const Reader *reader, const CsvFile *file)
@@ -207,6 +241,8 @@ bool nsight_python_read(const CsvFile *file, Tally *tally, GError **error)
         if (is_parameter(&reader, column))
             g_array_append_val(parameters, column);
     g_array_sort_with_data(parameters, by_title, (gpointer)header);
+    g_autoptr(GArray) varying = find_varying(file, parameters);
+    reader.varying = varying;
     reader.decimal_mark = find_decimal_mark(&reader, file);
     return csv_each_row(file, take_line, &reader, error);
 }
