@@ -191,13 +191,17 @@ static void note_shape(Reader *reader, const Launch *launch, double ns)
     row->block = dimensions_of(csv_cell(launch->line, reader->at.block));
 }
 
-static void note_machine(const Reader *reader, const CsvRow *line)
+static void note_capability(const Reader *reader, const CsvRow *line)
+{
+    double capability = number_or_nan(reader, csv_cell(line, reader->at.capability));
+    if (capability > 0)
+        tally_measurements(reader->tally)->capability = g_strdup_printf("%.1f", capability);
+}
+
+static void note_process(const Reader *reader, const CsvRow *line)
 {
     Measurements *measurements = tally_measurements(reader->tally);
-    double capability = number_or_nan(reader, csv_cell(line, reader->at.capability));
     double process = number_or_nan(reader, csv_cell(line, reader->at.process));
-    if (!measurements->capability && capability > 0)
-        measurements->capability = g_strdup_printf("%.1f", capability);
     if (measurements->process == 0 && process > 0 && process <= UINT32_MAX)
         measurements->process = (int64_t)process;
 }
@@ -225,6 +229,8 @@ static bool find_launch(Reader *reader, Launch *launch, GError **error)
         g_strdup_printf("%zu %u %s %s %s %s %s", reader->run, launch->row, csv_cell(line, at->id),
                         csv_cell(line, at->process), csv_cell(line, at->device),
                         csv_cell(line, at->grid), csv_cell(line, at->block));
+    if (!tally_measurements(reader->tally)->capability)
+        note_capability(reader, line);
     if (!tally_is_new(reader->tally, g_strdup(launch->key)))
         return true;
     MeasuredRow *row = measured_row(tally_measurements(reader->tally), launch->row);
@@ -233,7 +239,7 @@ static bool find_launch(Reader *reader, Launch *launch, GError **error)
     count_launches(reader, launch);
     reader->untimed++;
     note_shape(reader, launch, 0);
-    note_machine(reader, line);
+    note_process(reader, line);
     return true;
 }
 
@@ -299,6 +305,18 @@ static bool is_missing(const char *text)
     return g_strv_contains(words, lower);
 }
 
+/* A spreadsheet in another language converts only some of the numbers, and 65.535 is then neither.
+ */
+static bool has_other_mark(const Reader *reader, const char *text)
+{
+    char mark = reader->decimal_mark;
+    if (!mark || text[strspn(text, "0123456789.,")])
+        return false;
+    const char *other = strrchr(text, mark == '.' ? ',' : '.');
+    return strchr(text, mark) != strrchr(text, mark) ||
+           (other && strspn(other + 1, "0123456789") != 3);
+}
+
 /* `like` has its base unit, which `factor` leads to. */
 static bool add_metric(Reader *reader, const Launch *launch, MetricColumn like, double factor,
                        const char *text, GError **error)
@@ -312,6 +330,11 @@ static bool add_metric(Reader *reader, const Launch *launch, MetricColumn like, 
     bool is_time = g_str_equal(like.name, DURATION_METRIC);
     if (is_time && !unit_is(like.unit, UNIT_NS))
         return fail(error, "the duration has no unit of time. Keep the units as ncu exports them");
+    if (has_other_mark(reader, text))
+        return fail(error,
+                    "'%.40s' has another decimal mark than the numbers before it. Use the file as "
+                    "ncu exported it",
+                    text);
     guint column = 0;
     double value = 0;
     /* A word is no error, but for a metric that reports rely on. */

@@ -47,9 +47,26 @@ static void write_captures(void)
     job_write(&bare, 9, "empty.sqlite");
 }
 
+static void write_measurements(void)
+{
+    NcuRun run = ncu_default();
+    ncu_write(&run, "kernels.csv");
+    run.kernels[0].us *= 2;
+    run.kernels[0].registers *= 2;
+    run.kernels[0].advice = "Use fewer registers.";
+    run.kernels[1].name = NULL;
+    ncu_write(&run, "changed.csv");
+    Benchmark benchmark = benchmark_default();
+    benchmark_write(&benchmark, 1, "benchmark.csv");
+    benchmark.odd_fails = true;
+    benchmark.rows++;
+    benchmark_write(&benchmark, 2, "failed.csv");
+}
+
 static void check_reports_valid(const char *command, const char *const *arguments, size_t count)
 {
     write_captures();
+    write_measurements();
     g_autoptr(GString) reports = g_string_new(NULL);
     for (size_t i = 0; i < count; i++) {
         g_autoptr(CliRun) run =
@@ -76,6 +93,9 @@ static void diff_reports_are_valid(void)
         "nvtx.sqlite nvtx.sqlite",
         "graphs.sqlite graphs.sqlite",
         "once.sqlite once.sqlite",
+        "kernels.csv changed.csv",
+        "benchmark.csv failed.csv",
+        "benchmark.csv plain.sqlite",
     };
     check_reports_valid("diff", arguments, G_N_ELEMENTS(arguments));
 }
@@ -83,8 +103,8 @@ static void diff_reports_are_valid(void)
 static void inspect_reports_are_valid(void)
 {
     static const char *const arguments[] = {
-        "plain.sqlite", "noisy.sqlite",  "straggler.sqlite",
-        "nvtx.sqlite",  "graphs.sqlite", "once.sqlite",
+        "plain.sqlite",  "noisy.sqlite", "straggler.sqlite", "nvtx.sqlite",
+        "graphs.sqlite", "once.sqlite",  "changed.csv",      "failed.csv",
     };
     check_reports_valid("inspect", arguments, G_N_ELEMENTS(arguments));
 }
