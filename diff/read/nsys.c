@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "diff/order.h"
+#include "diff/read/cuda_calls.h"
 #include "diff/read/nsys_private.h"
 
 #define THREAD_BITS 24
@@ -75,21 +76,6 @@ NameId nsys_name(NsysReader *reader, ExportString *string)
     return string->name;
 }
 
-/* cudaMemcpy and its 2D and Peer forms block; those with Async in the name do not. */
-static bool is_sync_call(const char *name)
-{
-    return strstr(name, "Synchronize") || (strstr(name, "Memcpy") && !strstr(name, "Async"));
-}
-
-static uint64_t *call_count(Health *health, const char *name)
-{
-    if (strstr(name, "LaunchKernel") || strstr(name, "GraphLaunch"))
-        return &health->kernel_launches;
-    if (strstr(name, "Memcpy"))
-        return &health->copy_calls;
-    return strstr(name, "Memset") ? &health->memset_calls : NULL;
-}
-
 static bool take_string(void *context, sqlite3_value **row, GError **error)
 {
     NsysReader *reader = context;
@@ -101,7 +87,7 @@ static bool take_string(void *context, sqlite3_value **row, GError **error)
     memcpy(string->text, text, length);
 
     if (g_str_has_prefix(text, "cu")) {
-        string->is_sync_call = is_sync_call(text);
+        string->is_sync_call = call_is_sync(text);
         string->call_count = call_count(&reader->profile->health, text);
     }
     g_hash_table_insert(reader->strings, GSIZE_TO_POINTER(sqlite3_value_int64(row[0])), string);

@@ -1,5 +1,6 @@
 /* What the GPU did, by an export: kernels, copies, memsets and whole graphs. */
 #include "diff/order.h"
+#include "diff/read/cuda_calls.h"
 #include "diff/read/nsys_private.h"
 
 #define WORK_COLUMNS "start end deviceId? streamId? correlationId? globalPid? "
@@ -13,14 +14,6 @@ enum {
     PROCESS,
     OWN_COLUMNS
 };
-
-/* GPU and host clocks have been seen 156 ms apart. Work this long before its launch is garbage. */
-#define MAX_CLOCK_SKEW_NS (10 * NS_PER_S)
-
-#define MAX_DEVICES 1024
-
-/* Of a process's kernel launches. */
-#define MAX_UNANSWERED_SHARE 0.15
 
 typedef struct {
     NsysReader *reader;
@@ -53,18 +46,6 @@ static void join_launch(const ProcessReader *process, Work *work, uint32_t corre
     }
 }
 
-static bool note_device(Process *process, uint32_t ordinal, GError **error)
-{
-    for (guint i = 0; i < process->devices->len; i++)
-        if (g_array_index(process->devices, Device, i).ordinal == ordinal)
-            return true;
-    if (process->devices->len == MAX_DEVICES)
-        return export_db_damaged("one process has over " G_STRINGIFY(MAX_DEVICES) " GPUs", error);
-    Device device = {.ordinal = ordinal};
-    g_array_append_val(process->devices, device);
-    return true;
-}
-
 static bool add_work(NsysReader *reader, sqlite3_value **row, const Operation *operation,
                      GError **error)
 {
@@ -89,7 +70,8 @@ static bool add_work(NsysReader *reader, sqlite3_value **row, const Operation *o
     }
     work.operation = profile_intern_operation(reader->profile, operation);
     g_array_append_val(process->process->work, work);
-    return note_device(process->process, work.device, error);
+    return process_note_device(process->process, work.device) ||
+           export_db_damaged("one process has over " G_STRINGIFY(MAX_DEVICES) " GPUs", error);
 }
 
 static bool take_kernel(void *context, sqlite3_value **row, GError **error)

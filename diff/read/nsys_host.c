@@ -2,12 +2,10 @@
 #include <string.h>
 
 #include "diff/order.h"
+#include "diff/read/cuda_calls.h"
 #include "diff/read/nsys_private.h"
 
 #define THREAD_MASK 0xffffff
-
-/* A shorter call explains no idle time worth naming, and there are millions of them. */
-#define LONG_CALL_NS (50 * NS_PER_US)
 
 #define OP_ID ", op_id = "
 #define SEQUENCE ", seq = "
@@ -34,24 +32,6 @@ static uint16_t thread_number(ProcessReader *process, sqlite3_value *global_tid)
     process->last_tid = tid;
     process->last_thread = (uint16_t)number;
     return process->last_thread;
-}
-
-/* cudaMalloc_v3020 is cudaMalloc: the suffix changes with the toolkit. */
-static NameId call_name(NsysReader *reader, const ExportString *string)
-{
-    g_autofree char *name = g_strndup(string->text, strcspn(string->text, "_"));
-    return names_intern(reader->profile->names, name);
-}
-
-/* Some exports list the driver call inside each runtime call too. */
-static void keep_outermost_call(GArray *calls, const Span *call)
-{
-    Span *last = calls->len ? span_at(calls, calls->len - 1) : NULL;
-    if (!last || last->thread != call->thread || last->end_ns <= call->start_ns ||
-        call->end_ns <= last->start_ns)
-        g_array_append_vals(calls, call, 1);
-    else if (call->start_ns < last->start_ns)
-        *last = *call;
 }
 
 static bool take_call(void *context, sqlite3_value **row, GError **error)
@@ -88,8 +68,8 @@ static bool take_call(void *context, sqlite3_value **row, GError **error)
         (*name->call_count)++;
     if (name->is_sync_call || call.end_ns - call.start_ns >= LONG_CALL_NS) {
         call.kind = name->is_sync_call ? SPAN_SYNC : SPAN_CALL;
-        call.name = call_name(reader, name);
-        keep_outermost_call(process->process->calls, &call);
+        call.name = call_plain_name(reader->profile->names, name->text);
+        calls_keep_outermost(process->process->calls, &call);
     }
     return true;
 }
