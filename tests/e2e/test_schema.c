@@ -1,5 +1,6 @@
 /* Reports of every shape follow the published JSON Schemas. */
 #include "tests/baseline/stores.h"
+#include "tests/support/measured_files.h"
 
 #define VALIDATE                                                            \
     "import json, sys, jsonschema; "                                        \
