@@ -111,7 +111,7 @@ static void append_culprit(GString *text, const Trend *trend)
     }
     g_autofree char *commits = trend_phrase_commits(trend, largest);
     if (standing > 1)
-        g_string_append_printf(text, "; the largest of %zu steps,", standing);
+        g_string_append_printf(text, "; the largest of %zu changes,", standing);
     g_string_append_printf(text, "%s %s%s came with %s", standing > 1 ? "" : ";",
                            trend_phrase_percent(largest->delta_pct).text, standing > 1 ? "," : "",
                            commits);
