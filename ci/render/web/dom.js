@@ -26,13 +26,14 @@ function legend(entries) {
     html("span", {}, html("i", { style: `background: ${colour}` }), label)));
 }
 
-// Calls draw(width) now, and whenever the element's width or the colour scheme changes.
+// Calls draw(width) now, and whenever the element's width or the colour scheme changes. A window
+// has next to no width for a moment while a full-page screenshot is taken, which is passed over.
 function drawToFit(element, draw) {
   const leastWidth = 200;
-  let width = element.clientWidth;
-  const redraw = () => draw(Math.max(width, leastWidth));
+  let width = Math.max(element.clientWidth, leastWidth);
+  const redraw = () => draw(width);
   new ResizeObserver(() => {
-    if (element.clientWidth === width) return;
+    if (element.clientWidth === width || element.clientWidth < leastWidth) return;
     width = element.clientWidth;
     requestAnimationFrame(redraw);
   }).observe(element);
