@@ -8,8 +8,12 @@
 /* Fewer rows say too little about how rows scatter. */
 #define MIN_SCATTER_ROWS 8
 
-/* A row this many robust deviations from the median has changed, and is no part of the scatter. */
+/*
+ * A row this many robust deviations from the median has changed, and is no part of the scatter. So
+ * has one this far from it on the log scale, however many others did too.
+ */
 #define CHANGED_DEVIATIONS 5.0
+#define CHANGED_DISTANCE 0.08
 
 /* What is left after such a cut is worth this share of its values in degrees of freedom. */
 #define SCATTER_EFFICIENCY 0.7
@@ -119,12 +123,14 @@ static double margin_among(Estimate estimate, size_t rows, GArray *factors)
 static Estimate scatter_of(double *values, size_t count)
 {
     double median = sample_median(values, count);
-    double reach = CHANGED_DEVIATIONS * sample_robust_deviation(values, count);
+    double reach =
+        fmin(CHANGED_DEVIATIONS * sample_robust_deviation(values, count), CHANGED_DISTANCE);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
         if (fabs(values[i] - median) <= reach)
             values[kept++] = values[i];
-    return (Estimate){0, sample_variance(values, kept), SCATTER_EFFICIENCY * (double)kept};
+    return (Estimate){0, kept > 0 ? sample_variance(values, kept) : 0,
+                      SCATTER_EFFICIENCY * (double)count};
 }
 
 /*

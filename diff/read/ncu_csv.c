@@ -24,7 +24,8 @@ typedef struct {
 /* What one column of a raw page is, once its unit is known. */
 typedef struct {
     char *name;
-    char *unit;
+    char *unit; /* the base one */
+    double factor;
 } RawColumn;
 
 typedef struct {
@@ -111,8 +112,9 @@ static void name_raw_columns(Reader *reader, const CsvRow *header)
     for (size_t i = 0; reader->at.metric == CSV_NO_COLUMN && i < header->count; i++) {
         const char *title = header->cells[i];
         const char *unit = strstr(title, " [");
-        RawColumn column = {g_ascii_strdown(title, unit ? unit - title : -1),
-                            unit ? g_strndup(unit + 2, strcspn(unit + 2, "]")) : g_strdup("")};
+        g_autofree char *given = unit ? g_strndup(unit + 2, strcspn(unit + 2, "]")) : g_strdup("");
+        RawColumn column = {.name = g_ascii_strdown(title, unit ? unit - title : -1)};
+        column.unit = unit_base(given, &column.factor);
         if (!is_metric_name(column.name))
             g_clear_pointer(&column.name, g_free);
         g_array_append_val(reader->raw, column);
@@ -301,6 +303,8 @@ static bool is_missing(const char *text)
 {
     const char *const words[] = {"",     "n/a",     "nan",     "-nan", "inf",
                                  "-inf", "(!) n/a", "(!) nan", NULL};
+    if (g_ascii_isdigit(*text))
+        return false;
     g_autofree char *lower = g_ascii_strdown(text, -1);
     return g_strv_contains(words, lower);
 }
@@ -337,13 +341,15 @@ static bool add_metric(Reader *reader, const Launch *launch, MetricColumn like, 
                     text);
     guint column = 0;
     double value = 0;
-    /* A word is no error, but for a metric that reports rely on. */
-    if (read_number(reader, text, &value, catalog_find(like.name) ? error : NULL))
+    if (read_number(reader, text, &value, NULL))
         return find_column(reader, like, &column, error) &&
                (is_time ? add_duration(reader, launch, column, value * factor, error)
                         : tally_add(reader->tally, launch->row, column,
                                     (Batch){launch->count, value * factor, 0}, error));
-    if (catalog_find(like.name) || (like.label && !find_column(reader, like, &column, error)))
+    /* A word is no error, but for a metric that reports rely on. */
+    if (catalog_find(like.name))
+        return read_number(reader, text, &value, error);
+    if (like.label && !find_column(reader, like, &column, error))
         return false;
     if (like.label)
         add_text(reader, launch, column, text);
@@ -356,11 +362,9 @@ static bool take_raw_line(Reader *reader, const Launch *launch, GError **error)
         return fail(error, "the row is cut short. Copy or export the file again");
     for (guint i = 0; i < reader->raw->len; i++) {
         const RawColumn *column = &g_array_index(reader->raw, RawColumn, i);
-        double factor = 1;
-        g_autofree char *unit = unit_base(column->unit, &factor);
+        MetricColumn like = {.name = column->name, .unit = column->unit};
         if (column->name &&
-            !add_metric(reader, launch, (MetricColumn){.name = column->name, .unit = unit}, factor,
-                        csv_cell(launch->line, i), error))
+            !add_metric(reader, launch, like, column->factor, csv_cell(launch->line, i), error))
             return false;
     }
     return true;
@@ -421,7 +425,7 @@ static void take_units(Reader *reader, const CsvRow *line)
     for (guint i = 0; i < reader->raw->len; i++) {
         RawColumn *column = &g_array_index(reader->raw, RawColumn, i);
         g_free(column->unit);
-        column->unit = g_strdup(csv_cell(line, i));
+        column->unit = unit_base(csv_cell(line, i), &column->factor);
     }
 }
 

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "tests/baseline/stores.h"
+#include "tests/support/fake_forge.h"
 #include "tests/support/measured_files.h"
 
 #define FIXTURES TEST_SOURCE_DIR "/tests/baseline/fixtures"
@@ -362,6 +363,22 @@ static void one_slow_configuration_fails_the_gate(void)
     g_assert_cmpint(field_length(run->json, "top_regressions"), ==, 1);
 }
 
+static void many_changed_configurations_are_not_taken_for_noise(void)
+{
+    static const double factors[] = {1, 0.8, 1.02, 1.25, 0.99, 0.7, 1, 1.3, 1.01, 1};
+    for (int side = 0; side < 2; side++) {
+        g_autoptr(GString) text = g_string_new("Annotation,Metric,AvgValue,StdDev,NumRuns,n\n");
+        for (size_t i = 0; i < G_N_ELEMENTS(factors); i++)
+            g_string_append_printf(text, "a,gpu__time_duration.sum,%.0f,500,10,%zu\n",
+                                   1e5 * (side ? factors[i] : 1), i);
+        files_write(side ? "after.csv" : "before.csv", text->str, -1);
+    }
+    g_autoptr(CliRun) run = gate("");
+    assert_verdict(run, "neutral", 1);
+    g_assert_cmpint(field_length(run->json, "top_regressions"), ==, 2);
+    g_assert_cmpint(field_length(run->json, "top_improvements"), ==, 2);
+}
+
 static void an_unstable_configuration_is_flagged_and_blocks_nothing(void)
 {
     Benchmark after = benchmark_default();
@@ -509,6 +526,23 @@ static void nothing_of_the_machine_is_kept_or_told(void)
     }
 }
 
+static void check_reports_kernels_in_the_job_summary(void)
+{
+    g_autoptr(FakeForge) forge = fake_github_start();
+    NcuRun run = ncu_default();
+    ncu_write(&run, "before.csv");
+    run = spilling();
+    ncu_write(&run, "after.csv");
+    stores_do("baseline tag default before.csv");
+    g_autoptr(CliRun) checked = cli_run("%s GITHUB_STEP_SUMMARY=summary.md check after.csv "
+                                        "--against baseline:default --no-comment --store .stepgate",
+                                        forge->environment);
+    assert_status(checked, 1);
+    g_autofree char *summary = files_read("summary.md", NULL);
+    assert_matches(summary, "Slower.*kernel time \\+40.0%");
+    assert_contains(summary, "| `Achieved Occupancy` | 50% | 25% |");
+}
+
 static void a_saved_report_renders_the_same(void)
 {
     cli_run_free(gate_ncu(spilling()));
@@ -552,12 +586,14 @@ int main(int argc, char **argv)
     ADD_TEST(a_folder_of_ranks_passes_over_a_csv);
     ADD_TEST(both_files_of_a_benchmark_give_one_result);
     ADD_TEST(one_slow_configuration_fails_the_gate);
+    ADD_TEST(many_changed_configurations_are_not_taken_for_noise);
     ADD_TEST(an_unstable_configuration_is_flagged_and_blocks_nothing);
     ADD_TEST(rows_of_one_side_are_left_out_and_a_failed_one_fails);
     ADD_TEST(a_derived_metric_goes_the_right_way);
     ADD_TEST(kernels_survive_the_store);
     ADD_TEST(a_benchmark_survives_the_store);
     ADD_TEST(nothing_of_the_machine_is_kept_or_told);
+    ADD_TEST(check_reports_kernels_in_the_job_summary);
     ADD_TEST(a_saved_report_renders_the_same);
     ADD_TEST(the_first_snapshots_of_measurements_are_still_read);
     return g_test_run();
