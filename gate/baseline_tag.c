@@ -36,7 +36,7 @@ ExitStatus baseline_tag(char **arguments, GError **error)
         OPTION("branch", 0, &record->branch, "NAME", "Its branch (CI's, else the checkout's)"),
         OPTION("author", 0, &record->author, "NAME", "Who tags (CI's user, else git's)"),
         OPTION("time", 0, &time, "TIME", "When it ran, in ISO 8601 (now)"),
-        OPTION_FLAG("pin", &pin, "Never prune its snapshots"),
+        OPTION_FLAG("pin", &pin, "Never prune its snapshots, and measure trends from it"),
         OPTION_FLAG("accept", &accept, "Its step time is meant: take it as the new level at once"),
         {0},
     };

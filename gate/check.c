@@ -173,6 +173,7 @@ static bool resolve(Check *check, char *const *paths, GError **error)
                                         "baseline. To rename a workload, accept this once",
                                         old_name, comparing->policy_use.workload));
     comparing->policy.enforced = !check->record;
+    comparing->efficiency_use.is_enforced = false;
     comparing->policy.refuses_copies = true;
     comparing->policy.on_missing_baseline = old_name ? ACTION_FAIL : (RuleAction)on_missing;
     comparing->may_follow_renamed_marker = true;

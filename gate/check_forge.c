@@ -118,6 +118,7 @@ char *check_command(const Check *check, const Comparison *comparison)
     const Comparing *comparing = &check->comparing;
     const Captures *captures = &comparing->captures;
     const PolicyUse *use = &comparing->policy_use;
+    const EfficiencyUse *sol = &comparing->efficiency_use;
     g_autofree char *threshold = g_strdup_printf("%g", comparison->gate.threshold_pct);
     GString *command = g_string_new(comparing->run ? "stepgate run" : "stepgate diff");
     append_baselines(command, check, comparison);
@@ -134,6 +135,15 @@ char *check_command(const Check *check, const Comparison *comparison)
         {"--measure", captures->measure},
         {"--region", captures->region},
         {"--iteration", captures->iteration},
+        {"--better", captures->better},
+        {"--gate-sol", sol->target},
+        {"--theoretical-flops", sol->flops},
+        {"--gate-sol-source", sol->source},
+        {"--gate-sol-occurrence", sol->occurrence},
+        {"--gate-sol-num-gpus", sol->gpus},
+        {"--step-flops", sol->step_flops},
+        {"--precision", sol->precision},
+        {"--peak-tflops", sol->peak},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
         check_append_option(command, options[i][0], options[i][1]);

@@ -80,8 +80,7 @@ bool comparing_resolve(Comparing *comparing, char *const *paths, GError **error)
     comparing->policy.rules = (const Rule *)comparing->rules->data;
     comparing->policy.rule_count = comparing->rules->len;
     comparing->captures.steps.probes = comparing->probes;
-    return efficiency_use_resolve(&comparing->efficiency_use, &comparing->policy_use,
-                                  &comparing->policy, error) &&
+    return efficiency_use_resolve(&comparing->efficiency_use, &comparing->policy_use, error) &&
            output_resolve(&comparing->output, paths, error) &&
            deciding_resolve(&comparing->deciding, paths, error);
 }

@@ -66,7 +66,7 @@ static bool check_efficiency_settings(const PolicyUse *use, GError **error)
                            .own = use->own,
                            .notes = notes};
         EfficiencyUse efficiency = {0};
-        bool fits = efficiency_use_resolve(&efficiency, &trial, &(Policy){0}, error);
+        bool fits = efficiency_use_resolve(&efficiency, &trial, error);
         efficiency_use_clear(&efficiency);
         if (!fits)
             return false;

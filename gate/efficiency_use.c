@@ -102,10 +102,9 @@ static bool has_options(const EfficiencyUse *use)
            use->step_flops || use->precision || use->peak;
 }
 
-bool efficiency_use_resolve(EfficiencyUse *use, PolicyUse *policy_use, Policy *policy,
-                            GError **error)
+bool efficiency_use_resolve(EfficiencyUse *use, PolicyUse *policy_use, GError **error)
 {
-    (void)policy;
+
     if (use->targets && use->targets[1])
         return fail(error, "--gate-sol was given twice, but --theoretical-flops is of one region. "
                            "Compare once for each");
@@ -132,7 +131,8 @@ bool efficiency_use_apply(const EfficiencyUse *use, const Captures *captures,
                    .baselines = captures->baselines,
                    .count = digests->len};
     g_autoptr(GError) cause = NULL;
-    if (!efficiency_fill(comparison, sides, captures->subjects, &captures->steps, &use->request, &cause)) {
+    if (!efficiency_fill(comparison, sides, captures->subjects, &captures->steps, &use->request,
+                         &cause)) {
         if (use->targets)
             return fail(error, "%s", cause->message);
         /* A change that renames the policy's region has to get a failure that can be accepted. */

@@ -27,8 +27,7 @@ typedef struct {
 void efficiency_use_add_options(EfficiencyUse *use, GOptionContext *context);
 
 /* It leaves `policy` alone: a target by itself does not make the step time a gate. */
-bool efficiency_use_resolve(EfficiencyUse *use, PolicyUse *policy_use, Policy *policy,
-                            GError **error);
+bool efficiency_use_resolve(EfficiencyUse *use, PolicyUse *policy_use, GError **error);
 
 /* `digests` follow the captures' subjects. */
 bool efficiency_use_apply(const EfficiencyUse *use, const Captures *captures,

@@ -190,12 +190,10 @@ static bool judge_token(Inquiry *inquiry, GError **error)
 bool forge_rights(Forge *forge, Rights *rights, GError **error)
 {
     const Dialect *dialect = forge->dialect;
-    const char *to_keep_issue =
-        forge->kind == FORGE_GITHUB ? "Give the token `issues: write`" : dialect->to_comment;
     *rights = (Rights){dialect->name,
                        {[RIGHT_COMMENT] = {RIGHT_UNKNOWN, SCOPES_HIDDEN, dialect->to_comment},
                         [RIGHT_STATUS] = {RIGHT_UNKNOWN, SCOPES_HIDDEN, dialect->to_set_status},
-                        [RIGHT_ISSUES] = {RIGHT_UNKNOWN, SCOPES_HIDDEN, to_keep_issue}}};
+                        [RIGHT_ISSUES] = {RIGHT_UNKNOWN, SCOPES_HIDDEN, dialect->to_keep_issue}}};
     api_begin(forge);
     if (forge->is_job_token) {
         deny_all(rights, "CI_JOB_TOKEN can only read", NULL);

@@ -98,7 +98,7 @@ static bool *find_shown_regions(const Comparison *comparison)
 
 static void add_regions(Document *document, const Comparison *comparison)
 {
-    Block *table = document_table(document, "nffcc", "NVTX region|before|after|change|its own");
+    Block *table = document_table(document, "nffcc", "Region|before|after|change|its own");
     g_autofree bool *shown = find_shown_regions(comparison);
     for (guint i = 0; i < comparison->regions->len; i++) {
         const RegionRow *row = &g_array_index(comparison->regions, RegionRow, i);

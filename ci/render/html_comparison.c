@@ -24,7 +24,7 @@ static bool is_redrawn(const Block *table)
     static const char *const headings[] = {"Per step|before|after|change",
                                            "Slower kernel|a step|what changed",
                                            "Faster kernel|a step|what changed",
-                                           "NVTX region|before|after|change|its own",
+                                           "Region|before|after|change|its own",
                                            "Rank|step|in communication|own change|came last",
                                            NULL};
     g_autoptr(GString) heading = g_string_new(NULL);

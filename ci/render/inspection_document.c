@@ -124,7 +124,7 @@ static void add_regions(Document *document, const GArray *regions, size_t limit)
     g_array_sort(sizes, descending);
     double floor_ms = limit < sizes->len ? g_array_index(sizes, double, limit) : 0;
 
-    Block *table = document_table(document, "nff", "NVTX region|a step|its own");
+    Block *table = document_table(document, "nff", "Region|a step|its own");
     for (guint i = 0; i < regions->len; i++) {
         const InspectedRegion *region = &g_array_index(regions, InspectedRegion, i);
         if (region->step_ms <= floor_ms)

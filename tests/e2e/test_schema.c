@@ -131,6 +131,14 @@ static void reports_from_a_history_are_valid(void)
     check_reports_valid("calibrate", calibrations, G_N_ELEMENTS(calibrations));
 }
 
+static void trend_reports_are_valid(void)
+{
+    static const char *const arguments[] = {"runs.csv", "runs.csv short.csv"};
+    files_write("runs.csv", "commit,value\na,1\nb,1\nc,1\nd,2\ne,2\nf,2\n", -1);
+    files_write("short.csv", "commit,value\n,1\n", -1);
+    check_reports_valid("trend", arguments, G_N_ELEMENTS(arguments));
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -139,5 +147,6 @@ int main(int argc, char **argv)
     ADD_TEST(inspect_reports_are_valid);
     ADD_TEST(the_schemas_reject_other_json);
     ADD_TEST(reports_from_a_history_are_valid);
+    ADD_TEST(trend_reports_are_valid);
     return g_test_run();
 }
