@@ -7,7 +7,7 @@ TOOLS_DIR=${XDG_CACHE_HOME:-$HOME/.cache}/stepgate-ci
 # adds its FOLDER, a glob, to PATH. It goes last, so that it hides none of the system's programs.
 provide() {
     local program=$1 package=$2 folder=${3:-bin}
-    local prefix=$TOOLS_DIR/$program found
+    local prefix=$TOOLS_DIR/$package found
     if command -v "$program" >/dev/null; then
         return
     fi
@@ -22,6 +22,8 @@ provide() {
     PATH=$PATH:$(dirname "$found")
 }
 
-provide_nsys() {
+# One package has both.
+provide_nsight() {
     provide nsys nsight-compute 'nsight-compute-*/host/target-linux-*64'
+    provide ncu nsight-compute
 }
