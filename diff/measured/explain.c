@@ -47,10 +47,10 @@ static RowStatus status_of(const RowChange *change, const JointRow *row, double 
 {
     if (!row->first[SIDE_AFTER])
         return ROW_REMOVED;
-    if (isnan(change->before.value))
-        return ROW_NEW;
     if (isnan(change->after.value))
         return ROW_FAILED;
+    if (isnan(change->before.value))
+        return ROW_NEW;
     if (fabs(change->worse_pct) <= threshold_pct || change->before.value == change->after.value)
         return ROW_SAME;
     if (isnan(change->worse_pct) || (change->interval_pct[0] <= 0 && change->interval_pct[1] >= 0))

@@ -235,7 +235,7 @@ static const RowChange *slowest_configuration(const GArray *rows, double thresho
     const RowChange *slowest = NULL;
     for (guint i = 0; i < rows->len; i++) {
         const RowChange *row = &g_array_index(rows, RowChange, i);
-        if (row->status == ROW_FAILED)
+        if (row->status == ROW_FAILED && !isnan(row->before.value))
             return row;
         if (row->interval_pct[0] > bar_pct && (!slowest || row->worse_pct > slowest->worse_pct))
             slowest = row;

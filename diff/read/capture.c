@@ -45,6 +45,14 @@ static bool has_beside(const char *path, const char *suffix, const char *other_s
     return g_file_test(other, G_FILE_TEST_EXISTS);
 }
 
+/* A report may bear the name too. */
+static bool has_trace_beside(const char *path, const char *suffix)
+{
+    g_autofree char *other = g_strdup_printf("%.*s.json", (int)(suffix - path), path);
+    FileKind kind = FILE_SQLITE;
+    return file_kind_of(other, &kind, NULL) && kind == FILE_KINETO;
+}
+
 /* Logs are passed over. A file named as a capture is not, so a broken rank is an error. */
 static bool is_rank_file(const char *path)
 {
@@ -54,7 +62,8 @@ static bool is_rank_file(const char *path)
         return !has_beside(path, dot, ".sqlite");
     if (dot && g_str_equal(suffix, SNAPSHOT_SUFFIX))
         return !has_beside(path, dot, ".sqlite") && !has_beside(path, dot, ".nsys-rep") &&
-               !has_beside(path, dot, ".qdrep");
+               !has_beside(path, dot, ".qdrep") && !has_beside(path, dot, ".json.gz") &&
+               !has_trace_beside(path, dot);
     FileKind kind = FILE_SQLITE;
     return g_str_has_prefix(suffix, ".sqlite") || g_str_has_suffix(path, ".trace.json") ||
            g_str_has_suffix(path, ".json.gz") ||

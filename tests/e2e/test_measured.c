@@ -406,6 +406,8 @@ static void rows_of_one_side_are_left_out_and_a_failed_one_fails(void)
     g_autoptr(CliRun) failed = gate_benchmarks(benchmark_default(), more, "");
     assert_verdict(failed, "neutral", 1);
     assert_text(failed->json, "measurements.rows.0.status", "failed");
+    g_autoptr(CliRun) as_before = gate_benchmarks(more, more, "");
+    assert_verdict(as_before, "neutral", 0);
     replace_in("after.csv", "(1, 2)", "(2, 2)", 0);
     g_autoptr(CliRun) apart = gate("");
     assert_verdict(apart, "not_comparable", 1);
