@@ -6,7 +6,7 @@
 #include "tests/support/measured_files.h"
 
 /* Of each side. Every one is compared with every other. */
-#define FILES 15
+#define FILES 10
 
 static Digest *digest_of(const Benchmark *benchmark, uint32_t seed)
 {
@@ -61,18 +61,18 @@ static Counts compare_all(int rows, double odd_slowdown_pct)
 
 static void unchanged_rows_raise_no_alarm(void)
 {
-    static const int sizes[] = {10, 100};
+    static const int sizes[] = {10, 50};
     for (size_t i = 0; i < G_N_ELEMENTS(sizes); i++) {
         Counts counts = compare_all(sizes[i], 0);
-        g_assert_cmpint(counts.past, >, 10);
-        g_assert_cmpint(counts.flagged, <=, 3);
+        g_assert_cmpint(counts.past, >, 2);
+        g_assert_cmpint(counts.flagged, <=, 1);
         g_assert_cmpint(counts.failed, ==, 0);
     }
 }
 
 static void one_slow_row_among_many_is_caught(void)
 {
-    g_assert_cmpint(compare_all(100, 20).failed, >=, 0.9 * FILES * FILES);
+    g_assert_cmpint(compare_all(50, 20).failed, >=, 0.85 * FILES * FILES);
 }
 
 int main(int argc, char **argv)

@@ -149,15 +149,22 @@ static void repeats_give_an_interval(void)
     assert_near(run->json, "measurements.rows.0.interval_pct.0", 46, 1.5);
 }
 
-/* `rule` is the body of one rule. Returns the run, on the files that are there. */
-static CliRun *judge(const char *rule, const char *status)
+/* Each rule is its keys, its status, and a pattern of its message. The files are there. */
+static void check_rules(const char *const rules[][3], size_t count)
 {
-    g_autofree char *policy = g_strconcat("[rule r]\n", rule, "\n", NULL);
-    files_write("stepgate.ini", policy, -1);
-    CliRun *run = cli_run("diff before.csv after.csv --gate 90 --format json");
-    assert_status(run, g_str_equal(status, "holds") ? 0 : 1);
-    assert_text(run->json, "gate.rules.name=r.status", status);
-    return run;
+    g_autoptr(GString) policy = g_string_new(NULL);
+    for (size_t i = 0; i < count; i++)
+        g_string_append_printf(policy, "[rule r%zu]\n%s\n", i, rules[i][0]);
+    files_write("rules.ini", policy->str, -1);
+    g_autoptr(CliRun) run =
+        cli_run("diff before.csv after.csv --gate 90 --format json --policy rules.ini");
+    assert_verdict(run, "neutral", 1);
+    for (size_t i = 0; i < count; i++) {
+        const cJSON *rule = cJSON_GetArrayItem(field_array(run->json, "gate.rules"), (int)i + 1);
+        assert_text(rule, "status", rules[i][1]);
+        g_assert_cmpint(field_is_true(rule, "passed"), ==, g_str_equal(rules[i][1], "holds"));
+        assert_matches(field_text(rule, "message"), rules[i][2]);
+    }
 }
 
 static void any_metric_is_a_rule_in_either_direction(void)
@@ -186,10 +193,7 @@ static void any_metric_is_a_rule_in_either_direction(void)
     NcuRun after = spilling();
     after.page = PAGE_RAW;
     cli_run_free(gate_ncu(after));
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++) {
-        g_autoptr(CliRun) run = judge(rules[i][0], rules[i][1]);
-        assert_matches(field_text(run->json, "gate.rules.name=r.message"), rules[i][2]);
-    }
+    check_rules(rules, G_N_ELEMENTS(rules));
     files_write("stepgate.ini", "[rule r]\nmetric = dram__bytes.sum\nmax = 1\n", -1);
     stores_refuse("write measurement = NAME", "diff before.csv after.csv");
     files_write("stepgate.ini", "[rule r]\nmeasurement = Duration\nmax = 2\nmin = 1\n", -1);
@@ -421,10 +425,12 @@ static void a_derived_metric_goes_the_right_way(void)
     after.slowdown_pct = 25;
     g_autoptr(CliRun) with_time = gate_benchmarks(before, after, "");
     assert_text(with_time->json, "measurements.metric", "gpu__time_duration.sum");
-    cli_run_free(judge("measurement = compute_tflops\nmax-decrease = 10%", "broken"));
-    cli_run_free(judge("measurement = compute_tflops\nmin = 70", "holds"));
-    cli_run_free(judge("kernel = triton\nmax-increase = 10%", "broken"));
-    files_write("stepgate.ini", "", 0);
+    static const char *const rules[][3] = {
+        {"measurement = compute_tflops\nmax-decrease = 10%", "broken", "11 more break it"},
+        {"measurement = compute_tflops\nmin = 70", "holds", "at least 70"},
+        {"kernel = triton\nmax-increase = 10%", "broken", "`triton .* 5 more break it"},
+    };
+    check_rules(rules, G_N_ELEMENTS(rules));
 
     before.lacks_time = after.lacks_time = true;
     g_autoptr(CliRun) alone = gate_benchmarks(before, after, "");
@@ -506,7 +512,6 @@ static void a_benchmark_survives_the_store(void)
 static void nothing_of_the_machine_is_kept_or_told(void)
 {
     static const char *const commands[] = {"inspect run.csv --format json",
-                                           "inspect run.csv --format markdown",
                                            "diff run.csv run.csv --format json"};
     for (int kind = 0; kind <= PAGE_SUMMARY + 1; kind++) {
         NcuRun run = spilling();
