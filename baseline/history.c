@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "diff/order.h"
 #include "diff/stats/sample.h"
 
 /* Two ways to name one marker give the same steps, which a summary keeps to a nanosecond. */
@@ -13,18 +14,62 @@ static bool is_same_hardware(const Hardware *a, const Hardware *b)
     return hardware_match(a, b) != HARDWARE_DIFFERS && !a->gpu == !b->gpu;
 }
 
-/* Newest first. A capture that was tagged again is one run, and would feign steadiness. */
-static GPtrArray *records_up_to(const GPtrArray *records, const Record *record, size_t limit)
+typedef struct {
+    const Record *record;
+    guint age;        /* its index among the records */
+    guint commit_age; /* that of its commit's first record */
+    bool starts_level;
+} RecordedRun;
+
+static int newest_first(gconstpointer left, gconstpointer right)
 {
-    GPtrArray *chosen = g_ptr_array_new();
-    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
-    guint first = 0;
-    g_ptr_array_find((GPtrArray *)records, record, &first);
-    for (guint i = first; i < records->len && chosen->len < limit; i++) {
-        Record *earlier = record_at(records, i);
-        if (earlier->step_ms > 0 && is_same_hardware(&earlier->hardware, &record->hardware) &&
-            g_hash_table_add(seen, earlier->snapshots->pdata[0]))
-            g_ptr_array_add(chosen, earlier);
+    const RecordedRun *a = left;
+    const RecordedRun *b = right;
+    return a->commit_age != b->commit_age ? ORDER(a->commit_age, b->commit_age)
+                                          : ORDER(a->age, b->age);
+}
+
+/* A later run of an old commit goes beside that commit's first, or it would bring back its level.
+ */
+static GArray *runs_up_to(const GPtrArray *records, const Record *record)
+{
+    GArray *runs = g_array_new(FALSE, FALSE, sizeof(RecordedRun));
+    g_autoptr(GHashTable) commit_ages = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint age = records->len; age-- > 0;) {
+        const Record *one = record_at(records, age);
+        gpointer commit_age = GUINT_TO_POINTER(age);
+        if (one->step_ms > 0 && is_same_hardware(&one->hardware, &record->hardware)) {
+            if (one->commit &&
+                !g_hash_table_lookup_extended(commit_ages, one->commit, NULL, &commit_age))
+                g_hash_table_insert(commit_ages, one->commit, commit_age);
+            RecordedRun run = {one, age, GPOINTER_TO_UINT(commit_age),
+                               one->accepted || one->pinned};
+            g_array_append_val(runs, run);
+        }
+        if (one == record)
+            break;
+    }
+    g_array_sort(runs, newest_first);
+    return runs;
+}
+
+/* Newest first. A capture that was tagged again is one run, and would feign steadiness. */
+static GArray *choose_runs(const GPtrArray *records, const Record *record, size_t limit)
+{
+    g_autoptr(GArray) all = runs_up_to(records, record);
+    GArray *chosen = g_array_new(FALSE, FALSE, sizeof(RecordedRun));
+    g_autoptr(GHashTable) places = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < all->len && chosen->len < limit; i++) {
+        const RecordedRun *run = &g_array_index(all, RecordedRun, i);
+        char *hash = run->record->snapshots->pdata[0];
+        gpointer place = NULL;
+        if (g_hash_table_lookup_extended(places, hash, NULL, &place)) {
+            g_array_index(chosen, RecordedRun, GPOINTER_TO_UINT(place)).starts_level |=
+                run->starts_level;
+        } else if (chosen->len > 0 || run->record == record) {
+            g_hash_table_insert(places, hash, GUINT_TO_POINTER(chosen->len));
+            g_array_append_vals(chosen, run, 1);
+        }
     }
     return chosen;
 }
@@ -56,19 +101,21 @@ static bool has_same_steps(const Abstract *a, const Abstract *b)
 bool history_read(History *history, Store *store, const GPtrArray *records, const Record *record,
                   size_t limit, GError **error)
 {
-    g_autoptr(GPtrArray) chosen = records_up_to(records, record, limit);
-    if (chosen->len < LEVELS_MIN_RUNS || record_at(chosen, 0) != record)
+    g_autoptr(GArray) chosen = choose_runs(records, record, limit);
+    const RecordedRun *runs = (const RecordedRun *)chosen->data;
+    if (chosen->len < LEVELS_MIN_RUNS)
         return true;
     history->abstract = first_abstract(store, record, error);
     g_autoptr(Abstract) previous =
-        history->abstract ? first_abstract(store, record_at(chosen, 1), error) : NULL;
+        history->abstract ? first_abstract(store, runs[1].record, error) : NULL;
     if (!previous)
         return false;
     history->runs = g_array_new(FALSE, FALSE, sizeof(PastRun));
     for (guint i = chosen->len; i-- > 0;) {
-        const Record *one = record_at(chosen, i);
+        const Record *one = runs[i].record;
         PastRun run = {log(one->step_ms), one->snapshots->len,
-                       one->accepted || (i == 0 && !has_same_steps(history->abstract, previous))};
+                       runs[i].starts_level ||
+                           (i == 0 && !has_same_steps(history->abstract, previous))};
         g_array_append_val(history->runs, run);
     }
     return true;

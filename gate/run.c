@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdio.h>
+#include <string.h>
 
 #include "ci/render/headline.h"
 #include "ci/render/text.h"
@@ -186,13 +188,35 @@ static ExitStatus carry_out(Run *run, GError **error)
                : status;
 }
 
+/* An error begins with the name of the capture that it is about. A baseline's would come again. */
+static bool is_fault_of_commit(const Run *run, const GError *error)
+{
+    if (run->baseline.command && g_str_has_prefix(error->message, run->baseline.name))
+        return false;
+    for (char **path = run->check.against; path && *path; path++)
+        if (g_str_has_prefix(error->message, *path) && strchr(": ", error->message[strlen(*path)]))
+            return false;
+    return run->has_begun && !run->baseline.has_failed;
+}
+
+/* A glob would take a capture of older code for one of these. */
+static void warn_of_stale_capture(const Run *run)
+{
+    g_autofree char *next = takes_kept_path(run->kept_path, run->candidate.paths->len + 1);
+    g_autofree char *safe = text_safe(next);
+    if (run->candidate.paths->len > 0 && g_file_test(next, G_FILE_TEST_EXISTS))
+        fprintf(stderr, "stepgate: warning: %s is left from an earlier run\n", safe);
+}
+
 ExitStatus command_run(char **arguments, GError **error)
 {
     g_auto(Run) run = {0};
     ExitStatus status = run_parse(&run, arguments, error) && prepare(&run, error)
                             ? carry_out(&run, error)
                             : EXIT_ERROR;
+    if (run.kept_path)
+        warn_of_stale_capture(&run);
     if (status == EXIT_ERROR && run.is_bisect)
-        return run.has_begun && !run.baseline.has_failed ? BISECT_SKIP : BISECT_ABORT;
+        return is_fault_of_commit(&run, *error) ? BISECT_SKIP : BISECT_ABORT;
     return run.takes.failed_status != 0 ? (ExitStatus)run.takes.failed_status : status;
 }

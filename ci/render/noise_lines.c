@@ -19,8 +19,10 @@ static void append_levels(GString *text, const HistoryFacts *history)
                                quantity_time(history->level_ms).text, history->level_runs);
 }
 
-static void add_history(Document *document, const HistoryFacts *history)
+static void add_history(Document *document, const Comparison *comparison)
 {
+    const HistoryFacts *history = &comparison->history;
+    const Delta *step = &comparison->step_time.typical.delta;
     g_autoptr(GString) text = g_string_new(NULL);
     append_levels(text, history);
     Quantity base = quantity_time(history->base_run_ms);
@@ -28,6 +30,8 @@ static void add_history(Document *document, const HistoryFacts *history)
         g_string_append_printf(
             text, ", but the baseline's own run already took %s, so the change is from that",
             base.text);
+    else if (history->reference == REFERENCE_LATEST_RUNS)
+        g_string_append(text, ", but the latest were already slower, so the change is from those");
     else if (history->base_run_stands_out)
         g_string_append_printf(
             text, "; the baseline's own run (%s) stands alone, so the change is not from that",
@@ -35,12 +39,25 @@ static void add_history(Document *document, const HistoryFacts *history)
     else if (history->reference == REFERENCE_SLOWER_LEVEL)
         g_string_append(text, "; the change is from the slower");
     document_headline(document, TONE_PLAIN, "History", "%s", text->str);
+
+    double on_base_pct = 100 * (step->after_ms / history->base_run_ms - 1);
+    double on_level_pct = 100 * (step->after_ms / history->level_ms - 1);
+    double limit_pct = comparison->gate.passed ? comparison->gate.threshold_pct : INFINITY;
+    if (history->base_run_stands_out && on_base_pct > limit_pct)
+        document_headline(
+            document, TONE_DOUBTFUL, "Could miss",
+            "this is %+.0f%% on the baseline's own run. If that was a real gain, this undoes it",
+            on_base_pct);
+    else if (history->reference == REFERENCE_SLOWER_LEVEL && on_level_pct > limit_pct)
+        document_headline(document, TONE_DOUBTFUL, "Could miss",
+                          "this is %+.0f%% on the faster level, which a slowdown could explain too",
+                          on_level_pct);
 }
 
 void noise_lines_add(Document *document, const Comparison *comparison)
 {
     if (comparison->history.reference != REFERENCE_NONE)
-        add_history(document, &comparison->history);
+        add_history(document, comparison);
     double detectable_pct = comparison->step_time.detectable_pct;
     if (comparison->gate.passed && detectable_pct > comparison->gate.threshold_pct &&
         comparison->verdict != VERDICT_IMPROVEMENT && comparison->verdict != VERDICT_REGRESSION)

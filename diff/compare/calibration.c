@@ -57,6 +57,7 @@ typedef struct {
     double variance; /* the rest, with no repeats */
     double df;
     double ordinary; /* as in Levels, with no repeats; 0 without a history */
+    double gap;      /* between two levels, in which a slowdown can hide */
 } Noise;
 
 static double deviation_of(Noise noise, int64_t repeats)
@@ -80,7 +81,7 @@ static double false_alarm_pct(Noise noise, int64_t repeats, double threshold_pct
 static Setting setting_of(Noise noise, int64_t repeats, double threshold_pct)
 {
     double deviation = deviation_of(noise, repeats);
-    double caught = limit_of(noise, repeats, threshold_pct) +
+    double caught = noise.gap + limit_of(noise, repeats, threshold_pct) +
                     student_quantile(TARGET_CAUGHT_PCT / 100, noise.df) * deviation;
     double tightest_pct =
         100 * expm1(student_quantile(1 - TARGET_FALSE_ALARM_PCT / 100, noise.df) * deviation);
@@ -181,7 +182,7 @@ Calibration *calibrate_on_captures(const GPtrArray *digests, double threshold_pc
     calibration->step_ms = exp(sample_mean(typical, sides.count)) / NS_PER_MS;
     calibration->step_noise_pct = 100 * sqrt(of_steps);
     calibration->run_noise_pct = 100 * sqrt(variance);
-    weigh_settings(calibration, (Noise){0, 2 * variance, (double)sides.count - 1, 0});
+    weigh_settings(calibration, (Noise){0, 2 * variance, (double)sides.count - 1, 0, 0});
     return calibration;
 }
 
@@ -194,11 +195,12 @@ Calibration *calibrate_on_history(const GArray *history, const Digest *latest, d
     Calibration *calibration = calibration_new(CALIBRATED_ON_HISTORY, history->len, threshold_pct);
     calibration->step_ms = exp(levels.present.value);
     calibration->slower_level_ms = levels.slower.runs ? exp(levels.slower.value) : NAN;
+    double gap = levels.slower.runs ? levels.slower.value - levels.present.value : 0;
     calibration->step_noise_pct = 100 * sqrt(step_variance(series));
     calibration->run_noise_pct = 100 * sqrt(levels.variance * levels.captures);
     weigh_settings(calibration,
-                   (Noise){levels.variance / (double)levels.present.runs,
-                           levels.variance * levels.captures, levels.df, levels.ordinary});
+                   (Noise){levels.variance * levels_unsureness(&levels, levels.present),
+                           levels.variance * levels.captures, levels.df, levels.ordinary, gap});
     if (levels.outliers > 0)
         g_ptr_array_add(
             calibration->warnings,

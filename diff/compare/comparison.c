@@ -11,7 +11,8 @@ static const char *const decision_names[] = {"", "accepted", "rejected", NULL};
 static const char *const basis_names[] = {"typical", "mean", "single_sample", NULL};
 static const char *const source_names[] = {"none", "marker", "inferred", NULL};
 static const char *const run_noise_names[] = {"unknown", "repeats", "history", NULL};
-static const char *const reference_names[] = {"", "level", "slower_level", "base_run", NULL};
+static const char *const reference_names[] = {"",         "level",       "slower_level",
+                                              "base_run", "latest_runs", NULL};
 static const char *const stopped_names[] = {"", "as_asked", "settled", "at_limit", NULL};
 static const char *const direction_names[] = {"same", "better", "worse", NULL};
 static const char *const classification_names[] = {"regression", "improvement", "new", "removed",

@@ -80,7 +80,8 @@ typedef enum {
     REFERENCE_NONE,
     REFERENCE_LEVEL,
     REFERENCE_SLOWER_LEVEL,
-    REFERENCE_BASE_RUN
+    REFERENCE_BASE_RUN,
+    REFERENCE_LATEST_RUNS
 } HistoryReference;
 
 typedef struct {

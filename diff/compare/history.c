@@ -5,12 +5,17 @@
 #include "diff/compare/verdict.h"
 #include "diff/stats/levels.h"
 
-/* A base run this many deviations from the level, as one in a hundred is, may show a real change.
+/*
+ * How much likelier it must be that a slowdown came before the candidate than with it. Even odds
+ * would clear one in twenty of those 10% slower, at 3% noise.
  */
-#define STANDS_OUT_DEVIATIONS 2.3
+#define EARLIER_ODDS 4.0
 
-/* A candidate within this share of the limit of its base commit's run adds nothing to it. */
-#define LIKE_BASE_SHARE 0.5
+/* Repeats differ from each other by sqrt(2) times as much as from their level. */
+#define SPIKE_BANDS 1.5
+
+/* One may be a fault that was undone. */
+#define MIN_SPIKES 2
 
 /* The normal quantile of 95%. */
 #define SURE_DEVIATIONS 1.645
@@ -51,47 +56,101 @@ static double close_gap(double *values, size_t count, double gap)
     return share;
 }
 
+/* On a machine that has lone slow runs, a lone slow repeat is one. Returns what they add to the
+ * mean. */
+static double level_spikes(Runs *runs, const Levels *levels)
+{
+    double *values = runs->values + runs->baselines;
+    size_t count = candidates_of(runs);
+    double mean = sample_mean(values, count);
+    double bound = sample_quantile(values, count, 0) + SPIKE_BANDS * levels->band;
+    Level rest = {0};
+    for (size_t i = 0; i < count; i++)
+        if (values[i] <= bound)
+            rest.value += (values[i] - rest.value) / (double)++rest.runs;
+    for (size_t i = 0; i < count && levels->spikes >= MIN_SPIKES; i++)
+        values[i] = values[i] > bound ? rest.value : values[i];
+    return mean - sample_mean(values, count);
+}
+
 typedef struct {
     HistoryReference kind;
     Level level;
-    double mixed; /* what the candidate's captures at the slower level add to its mean */
+    double excused; /* what the candidate's spikes, or its captures at the slower level, add */
 } Reference;
 
-/* A run between two levels may be the faster one slowed down, but it is no slower than the other.
- */
-static Reference choose_level(Runs *runs, const Levels *levels)
+static Reference choose_of_two(Runs *runs, const Levels *levels)
 {
-    Reference reference = {REFERENCE_LEVEL, levels->present, 0};
-    if (levels->slower.runs == 0)
-        return reference;
     double gap = levels->slower.value - levels->present.value;
     close_gap(runs->values, runs->baselines, gap);
-    reference.mixed = gap * close_gap(runs->values + runs->baselines, candidates_of(runs), gap);
-    if (reference.mixed == 0 &&
-        candidate_mean(runs) - levels->present.value > fmin(runs->limit, gap / 2))
-        reference = (Reference){REFERENCE_SLOWER_LEVEL, levels->slower, 0};
-    return reference;
-}
-
-static bool base_stands_out(const Levels *levels)
-{
-    if (levels->slower.runs > 0 || levels->last_is_outlier)
-        return levels->last_is_outlier;
-    return fabs(levels->present.value) > STANDS_OUT_DEVIATIONS * sqrt(levels->variance);
+    double excused = gap * close_gap(runs->values + runs->baselines, candidates_of(runs), gap);
+    if (excused == 0 && candidate_mean(runs) >= levels->slower.value - fmin(levels->band, gap / 2))
+        return (Reference){REFERENCE_SLOWER_LEVEL, levels->slower, 0};
+    return (Reference){REFERENCE_LEVEL, levels->present, excused};
 }
 
 /*
- * One run cannot show whether the base commit changed the level or had luck. It is measured from
+ * A lone run cannot show whether the base commit changed the level or had luck. It is measured from
  * only where that clears the candidate: of a slowdown, or of credit, that the base already has.
  */
-static bool follows_base(const Runs *runs, const Levels *levels, double level)
+static bool follows_lone_base(const Runs *runs, double level)
 {
     double candidate = candidate_mean(runs);
-    bool is_blamed = candidate - level > runs->limit;
     bool is_nearer_base = fabs(candidate) < fabs(candidate - level);
-    if (!base_stands_out(levels))
-        return is_blamed && level < 0 && candidate <= LIKE_BASE_SHARE * runs->limit;
-    return level < 0 ? is_blamed || is_nearer_base : is_nearer_base && candidate <= runs->limit;
+    return level < 0 ? candidate - level > runs->limit || is_nearer_base
+                     : is_nearer_base && candidate <= runs->limit;
+}
+
+/*
+ * A slow candidate shows that a slowdown has come, so it takes less evidence to place it than to
+ * find it. Each of the latest runs speaks for the level or for the candidate's speed, by which is
+ * nearer. Returns the latest runs that speak most for the latter, or none.
+ */
+static Level runs_already_slow(const Runs *runs, const Levels *levels)
+{
+    double candidate = candidate_mean(runs);
+    double level = levels->present.value;
+    double best = log(EARLIER_ODDS) * 2 * levels->variance;
+    double evidence = 0;
+    Level latest = {0};
+    Level slow = {0};
+    for (size_t i = 0; i < levels->recent_count && candidate - level > runs->limit; i++) {
+        evidence += pow(levels->recent[i] - level, 2) - pow(levels->recent[i] - candidate, 2);
+        latest.value += (levels->recent[i] - latest.value) / (double)++latest.runs;
+        slow = evidence > best ? latest : slow;
+        best = fmax(best, evidence);
+    }
+    return slow;
+}
+
+static Reference choose_reference(Runs *runs, const Levels *levels)
+{
+    bool has_two = levels->slower.runs > 0;
+    Reference reference =
+        has_two ? choose_of_two(runs, levels)
+                : (Reference){REFERENCE_LEVEL, levels->present, level_spikes(runs, levels)};
+    Level slow = has_two ? (Level){0} : runs_already_slow(runs, levels);
+    if (levels->last_is_outlier && follows_lone_base(runs, reference.level.value))
+        return (Reference){REFERENCE_BASE_RUN, {0, 1}, reference.excused};
+    if (slow.runs > 0)
+        return (Reference){REFERENCE_LATEST_RUNS, slow, reference.excused};
+    return reference;
+}
+
+/*
+ * A candidate between two levels may be the faster one slowed down, but is no slower than the
+ * other. One that is far from both has changed either way, and more likely from the commoner.
+ */
+static double ordinary_beyond_noise(const Runs *runs, const Levels *levels, Reference reference)
+{
+    if (reference.kind != REFERENCE_LEVEL)
+        return 0;
+    if (levels->slower.runs == 0)
+        return candidates_of(runs) == 1 ? levels->usual_spike : 0;
+    bool is_far_from_slower = levels->slower.value - candidate_mean(runs) > runs->limit;
+    bool has_changed = reference.excused > 0 ||
+                       (is_far_from_slower && levels->present.runs > 2 * levels->slower.runs);
+    return has_changed ? 0 : levels->slower.value - levels->present.value;
 }
 
 /* The most that a variance can well be, given an estimate of it. By Wilson and Hilferty's cube. */
@@ -136,7 +195,7 @@ static void add_noise(Expectation *expectation, const Runs *runs, const Levels *
     double of_machine = fmax(levels->variance - of_capture / levels->captures, 0);
     double of_record = fmax(levels->variance - of_steps / levels->captures, 0);
     expectation->capture_variance = fmax(of_capture - of_steps, 0);
-    expectation->fixed_variance = of_machine + of_record / (double)reference.runs;
+    expectation->fixed_variance = of_machine + of_record * levels_unsureness(levels, reference);
     expectation->df = levels->df;
     double of_candidate = of_machine + of_capture / (double)candidates_of(runs);
     expectation->ordinary =
@@ -151,7 +210,7 @@ static void describe(HistoryFacts *facts, const Levels *levels, double base_ms)
     facts->level_runs = (int64_t)(levels->present.runs + levels->slower.runs);
     facts->slower_level_ms = levels->slower.runs ? base_ms * exp(levels->slower.value) : NAN;
     facts->base_run_ms = base_ms;
-    facts->base_run_stands_out = base_stands_out(levels);
+    facts->base_run_stands_out = levels->last_is_outlier;
 }
 
 Expectation history_expect(Comparison *comparison, Sides sides, const Series *series,
@@ -161,8 +220,11 @@ Expectation history_expect(Comparison *comparison, Sides sides, const Series *se
     Levels levels = {0};
     if (!past || !levels_find((const PastRun *)past->data, past->len, &levels))
         return (Expectation){0};
-    levels.present.value -= g_array_index(past, PastRun, past->len - 1).value;
-    levels.slower.value -= g_array_index(past, PastRun, past->len - 1).value;
+    double base_run = g_array_index(past, PastRun, past->len - 1).value;
+    levels.present.value -= base_run;
+    levels.slower.value -= base_run;
+    for (size_t i = 0; i < levels.recent_count; i++)
+        levels.recent[i] -= base_run;
 
     g_autofree double *values = g_new0(double, sides.count);
     for (size_t i = 0; i < sides.count; i++)
@@ -172,13 +234,13 @@ Expectation history_expect(Comparison *comparison, Sides sides, const Series *se
         values[i] -= base;
     Runs runs = {values, sides.baselines, sides.count, log1p(policy->threshold_pct / 100)};
 
-    Reference reference = choose_level(&runs, &levels);
-    if (reference.mixed == 0 && follows_base(&runs, &levels, reference.level.value))
-        reference = (Reference){REFERENCE_BASE_RUN, {0, 1}, 0};
+    Reference reference = choose_reference(&runs, &levels);
     Expectation expectation = {.is_known = true,
                                .has_step_noise = verdict_has_interval(sides),
-                               .shift = reference.level.value + reference.mixed};
+                               .shift = reference.level.value + reference.excused};
     add_noise(&expectation, &runs, &levels, reference.level, step_variance(sides, series));
+    expectation.ordinary =
+        fmax(expectation.ordinary, ordinary_beyond_noise(&runs, &levels, reference));
     comparison->history.reference = reference.kind;
     comparison->history.runs = past->len;
     comparison->history.ordinary_pct = 100 * expm1(expectation.ordinary);

@@ -3,9 +3,6 @@
 /* However steady its steps, one slow run may be the machine's doing. */
 #define CONFIRMING_CAPTURES 2
 
-/* Stopping at the first estimate over the limit would fail many a change that is just under it. */
-#define CONFIRMED_SHARE_OF_LIMIT 0.5
-
 static bool is_repeated(const Comparison *comparison)
 {
     return comparison->steps.after.captures >= CONFIRMING_CAPTURES;
@@ -14,12 +11,17 @@ static bool is_repeated(const Comparison *comparison)
 static bool step_time_is_settled(const Comparison *comparison)
 {
     const HistoryFacts *history = &comparison->history;
+    double half_limit_pct = comparison->gate.threshold_pct / 2;
+    /* Stopping at the first estimate over the limit would fail many a change that is just under it.
+     */
     if (comparison->verdict == VERDICT_REGRESSION)
         return is_repeated(comparison) &&
-               comparison->step_time.chosen.interval_pct[0] >
-                   CONFIRMED_SHARE_OF_LIMIT * comparison->gate.threshold_pct;
-    /* A slow capture that only happens to be like the base's run is not yet cleared. */
-    if (history->reference == REFERENCE_BASE_RUN && !history->base_run_stands_out)
+               comparison->step_time.chosen.interval_pct[0] > half_limit_pct;
+    /* These clear a slow capture by what may be chance, as the next capture could show. */
+    if (history->reference == REFERENCE_LATEST_RUNS || history->reference == REFERENCE_SLOWER_LEVEL)
+        return false;
+    if (comparison->step_time.run_noise == RUN_NOISE_UNKNOWN &&
+        comparison->step_time.chosen.delta.delta_pct > half_limit_pct)
         return false;
     return comparison->reason != REASON_TOO_NOISY;
 }

@@ -144,25 +144,34 @@ static void decide_with_intervals(Comparison *comparison, double threshold_pct)
         decide(comparison, VERDICT_INCONCLUSIVE, BASIS_TYPICAL, typical_within);
 }
 
-/*
- * A run like others of the history passes, and one that is only faster than a slow run of it earns
- * no credit. Records keep the typical step alone, so they cannot excuse new stalls.
- */
-static void heed_history(Comparison *comparison, double threshold_pct)
+/* A gain on a slow reference is none if the usual level, or the base's own run, is as fast. */
+static bool has_unearned_gain(const Comparison *comparison, double threshold_pct)
 {
     const HistoryFacts *history = &comparison->history;
+    double after_ms = comparison->step_time.typical.delta.after_ms;
+    bool is_from_slow_run = history->reference != REFERENCE_LEVEL &&
+                            comparison->step_time.typical.delta.before_ms > history->level_ms;
+    return comparison->verdict == VERDICT_IMPROVEMENT &&
+           ((is_from_slow_run && after_ms >= history->level_ms * (1 - threshold_pct / 100)) ||
+            after_ms > history->base_run_ms * (1 + threshold_pct / 100));
+}
+
+/* Records keep the typical step alone, so they cannot excuse new stalls. */
+static bool is_ordinary(const Comparison *comparison, double threshold_pct)
+{
     const StepTime *time = &comparison->step_time;
-    bool has_slow_reference =
-        history->reference != REFERENCE_LEVEL && time->typical.delta.before_ms > history->level_ms;
+    double delta_pct = time->typical.delta.delta_pct;
     bool has_new_stalls =
-        time->mean.delta.delta_pct - time->typical.delta.delta_pct > threshold_pct &&
-        time->basis == BASIS_MEAN;
-    if (comparison->verdict == VERDICT_IMPROVEMENT && has_slow_reference &&
-        time->typical.delta.after_ms >= history->level_ms * (1 - threshold_pct / 100))
+        time->basis == BASIS_MEAN && time->mean.delta.delta_pct - delta_pct > threshold_pct;
+    return !has_new_stalls && delta_pct > threshold_pct &&
+           delta_pct <= comparison->history.ordinary_pct;
+}
+
+static void heed_history(Comparison *comparison, double threshold_pct)
+{
+    if (has_unearned_gain(comparison, threshold_pct))
         decide(comparison, VERDICT_NEUTRAL, BASIS_TYPICAL, true);
-    else if (!comparison->gate.passed && !has_new_stalls &&
-             time->typical.delta.delta_pct > threshold_pct &&
-             time->typical.delta.delta_pct <= history->ordinary_pct)
+    else if (is_ordinary(comparison, threshold_pct))
         decide(comparison, VERDICT_INCONCLUSIVE, BASIS_TYPICAL, true);
 }
 
@@ -191,7 +200,7 @@ static char *advise_with_history(const Comparison *comparison, const Expectation
     double growth = growth_needed(ratio, expectation->fixed_variance / of_runs, threshold_pct);
     bool is_excused = comparison->gate.passed && to_pct(ratio.value) > threshold_pct;
     const char *excuse = is_excused ? "unchanged runs have been as slow; " : "";
-    if (growth >= MAX_GROWTH)
+    if (growth >= MAX_GROWTH || (is_excused && comparison->step_time.typical.interval_pct[0] > 0))
         return g_strdup_printf(
             "%sto decide, run both versions on one machine with `stepgate run --baseline-command`",
             excuse);

@@ -28,6 +28,9 @@
 /* Longer stays at both levels are changes that were made and undone. */
 #define MAX_USUAL_STAY 5
 
+/* Few stays prove little about the next, but a regression must not hide in one for weeks. */
+#define MAX_LAST_STAY 8
+
 /* How often a series may have a stay so long that it is taken for a change. */
 #define LONG_STAY_RISK 0.005
 
@@ -136,8 +139,7 @@ static bool is_clear_gap(const double *logs, size_t count, double gap, const boo
     }
     /* In a short series, chance alone can leave a gap. */
     double least = MIN_GAP_DEVIATIONS * (1 + SHORT_SERIES_RUNS / (double)count);
-    return explained >= MIN_SWITCHES && explained >= 3 * left &&
-           gap >= least * noise;
+    return explained >= MIN_SWITCHES && explained >= 3 * left && gap >= least * noise;
 }
 
 static double best_gap(const double *logs, size_t count, bool *is_upper)
@@ -228,7 +230,8 @@ double two_levels_find(const double *logs, size_t count, bool *at_other)
     for (size_t start = 0, end = 0; start < count; start = end) {
         end = end_of_stay(is_upper, count, start);
         if (is_upper[start] == other &&
-            chance_of_stay(visits, end - start) * visits.stays > LONG_STAY_RISK)
+            chance_of_stay(visits, end - start) * visits.stays > LONG_STAY_RISK &&
+            (end < count || end - start <= MAX_LAST_STAY))
             memset(at_other + start, true, (end - start) * sizeof *at_other);
     }
     return other ? gap : -gap;

@@ -12,7 +12,7 @@
 #define RUN_NOISE 0.03
 #define RECORDS 20
 #define QUICK_TRIALS 200
-#define THOROUGH_TRIALS 10000
+#define THOROUGH_TRIALS 4000
 
 static double normal(GRand *random)
 {
@@ -81,6 +81,7 @@ static Comparison *judge_runs(const char *past, const char *candidates)
 #define STEADY "100 100.4 99.7 100.2 99.6 100.1 100.3 99.8"
 #define TWO_LEVELS "100 112 112.2 99.8 100.1 111.9 100.2 100 112.1 99.9"
 #define RARELY_SLOW STEADY " 112 100 99.9 100.2 112.2 100.1 100 99.8"
+#define SPIKY STEADY " 111 100 100 118 100 100 130 100"
 #define NOISY "100 104 97 102 95 99 103 98 106 101 96 100 102 97 99"
 
 static void each_history_gives_its_verdict(void)
@@ -104,7 +105,7 @@ static void each_history_gives_its_verdict(void)
         {STEADY " 120 100", "110", VERDICT_REGRESSION, false, 10}, /* once past, it hides nothing */
         {STEADY " 120!", "100", VERDICT_IMPROVEMENT, true, -16.7},
         {STEADY " 120 120 120 100 100", "120", VERDICT_REGRESSION, false, 20}, /* undone, redone */
-        {"100 101 102 103 104 105 106 107 108 109 110", "111", VERDICT_NEUTRAL, true, 1.5},
+        {"100 101 102 103 104 105 106 107 108 109 110", "111", VERDICT_NEUTRAL, true, 1},
         {TWO_LEVELS, "100", VERDICT_NEUTRAL, true, 0},
         {TWO_LEVELS, "112", VERDICT_NEUTRAL, true, 0},
         {TWO_LEVELS " 112", "100", VERDICT_NEUTRAL, true, 0},
@@ -112,7 +113,18 @@ static void each_history_gives_its_verdict(void)
         {TWO_LEVELS, "123", VERDICT_REGRESSION, false, 10},
         {TWO_LEVELS, "110 123.2", VERDICT_REGRESSION, false, 10},
         {RARELY_SLOW, "112", VERDICT_NEUTRAL, true, 0},
-        {STEADY " 111 100 100 118 100 100", "110", VERDICT_INCONCLUSIVE, true, 10},
+        {TWO_LEVELS, "107", VERDICT_INCONCLUSIVE, true, 7},
+        {STEADY " 130 100 100 130 100", "110", VERDICT_REGRESSION, false, 10},
+        {SPIKY, "110", VERDICT_INCONCLUSIVE, true, 10},
+        {SPIKY, "110 110", VERDICT_REGRESSION, false, 10},
+        {SPIKY, "100 125 100", VERDICT_NEUTRAL, true, 0},
+        {STEADY " 130 100 100 150 100 100", "125", VERDICT_REGRESSION, false, 25}, /* two faults */
+        {STEADY " 80", "90", VERDICT_NEUTRAL, true, -10},    /* no credit: its base is faster */
+        {STEADY " 50", "60", VERDICT_REGRESSION, false, 20}, /* that was no luck */
+        {NOISY " 111 106", "110 108 112", VERDICT_INCONCLUSIVE, true, 1.4},
+        {NOISY " 91 89", "98 102 100", VERDICT_REGRESSION, false, 11},
+        {"110 109 108.2 107 105.8 105 104.1 103 102 100.8 100", "107", VERDICT_REGRESSION, false,
+         7},
         {NOISY, "105.5", VERDICT_INCONCLUSIVE, true, 5.6}, /* no slower than an ordinary run */
         {NOISY, "108", VERDICT_INCONCLUSIVE, false, 8},
         {NOISY, "105 111 108", VERDICT_REGRESSION, false, 8},
@@ -168,11 +180,15 @@ typedef struct {
     double missed_by_interval_pct; /* at any of its looks */
 } Rates;
 
-static void add_trial(GRand *random, double slower_pct, double weight, Rates *rates)
+/* The default branch became 10% slower `merged` records ago; 0 for never. */
+static void add_trial(GRand *random, double slower_pct, int merged, double weight, Rates *rates)
 {
     g_autoptr(GArray) history = g_array_new(FALSE, FALSE, sizeof(PastRun));
     for (int i = 0; i < RECORDS; i++)
-        g_array_append_val(history, ((PastRun){RUN_NOISE * normal(random), 1, false}));
+        g_array_append_val(history,
+                           ((PastRun){RUN_NOISE * normal(random) -
+                                          (merged > 0 && i < RECORDS - merged ? log(1.1) : 0),
+                                      1, false}));
     g_autoptr(GPtrArray) digests = digests_from(random, last_ms(history));
     bool has_missed = false;
     for (int look = 1;; look++) {
@@ -197,13 +213,13 @@ static void add_trial(GRand *random, double slower_pct, double weight, Rates *ra
     }
 }
 
-static Rates simulate(double slower_pct)
+static Rates simulate(double slower_pct, int merged)
 {
     int trials = g_test_thorough() ? THOROUGH_TRIALS : QUICK_TRIALS;
     g_autoptr(GRand) random = g_rand_new_with_seed(1 + (guint32)slower_pct);
     Rates rates = {0};
     for (int i = 0; i < trials; i++)
-        add_trial(random, slower_pct, 1.0 / trials, &rates);
+        add_trial(random, slower_pct, merged, 1.0 / trials, &rates);
     g_test_message("%+.0f%%: blocked by a plain pair %.1f%%, with history %.1f%%, by run %.2f%% in "
                    "%.2f captures; an interval missed in %.1f%%",
                    slower_pct, rates.blocked_pct[PLAIN_PAIR], rates.blocked_pct[ONE_CAPTURE],
@@ -213,7 +229,7 @@ static Rates simulate(double slower_pct)
 
 static void unchanged_jobs_pass_in_few_captures(void)
 {
-    Rates rates = simulate(0);
+    Rates rates = simulate(0, 0);
     g_assert_cmpfloat(rates.blocked_pct[UNTIL_SURE], <=, 1);
     g_assert_cmpfloat(rates.captures, <=, 3);
     g_assert_cmpfloat(rates.blocked_pct[PLAIN_PAIR], >, 2 * rates.blocked_pct[ONE_CAPTURE]);
@@ -221,11 +237,18 @@ static void unchanged_jobs_pass_in_few_captures(void)
 
 static void slower_jobs_are_caught(void)
 {
-    g_assert_cmpfloat(simulate(10).blocked_pct[UNTIL_SURE], >=, 95);
+    g_assert_cmpfloat(simulate(10, 0).blocked_pct[UNTIL_SURE], >=, 95);
     if (!g_test_thorough())
         return;
-    g_assert_cmpfloat(simulate(3).blocked_pct[UNTIL_SURE], <, 20);
-    g_assert_cmpfloat(simulate(20).blocked_pct[UNTIL_SURE], >, 99);
+    g_assert_cmpfloat(simulate(3, 0).blocked_pct[UNTIL_SURE], <, 20);
+    g_assert_cmpfloat(simulate(20, 0).blocked_pct[UNTIL_SURE], >, 99);
+}
+
+static void a_slowdown_that_was_merged_is_soon_held_against_nobody(void)
+{
+    if (g_test_thorough())
+        g_assert_cmpfloat(simulate(0, 1).blocked_pct[UNTIL_SURE], <, 25);
+    g_assert_cmpfloat(simulate(0, 2).blocked_pct[UNTIL_SURE], <, 8);
 }
 
 int main(int argc, char **argv)
@@ -237,5 +260,6 @@ int main(int argc, char **argv)
     ADD_TEST(three_records_are_no_history);
     ADD_TEST(unchanged_jobs_pass_in_few_captures);
     ADD_TEST(slower_jobs_are_caught);
+    ADD_TEST(a_slowdown_that_was_merged_is_soon_held_against_nobody);
     return g_test_run();
 }

@@ -2,6 +2,8 @@
 #include "tests/baseline/stores.h"
 #include "tests/support/project.h"
 
+#define COMMIT(digit) "abcdef012345678901234567890123456789012" #digit
+
 /* A record for each of `percents`, which say how much slower than usual it is. */
 static void tag(const char *percents, const char *options)
 {
@@ -87,6 +89,21 @@ static void a_record_of_other_steps_is_not_taken_for_luck(void)
     assert_number(run->json, "history.level_runs", 1);
 }
 
+static void later_runs_of_old_commits_and_a_second_tag_keep_the_level(void)
+{
+    tag("0 0", "--commit " COMMIT(1));
+    tag("0 0", "--commit " COMMIT(2));
+    tag("-20", "--accept --commit " COMMIT(3));
+    stores_do("baseline tag main baseline:main --commit " COMMIT(3));
+    g_autoptr(CliRun) tagged_again = judge(0, "");
+    assert_verdict(tagged_again, "regression_likely", 1);
+    tag("0", "--commit " COMMIT(1));
+    tag("0", "--commit " COMMIT(2));
+    tag("-20", "--commit " COMMIT(4));
+    g_autoptr(CliRun) run = judge(0, "");
+    assert_verdict(run, "regression_likely", 1);
+}
+
 static CliRun *merge_and_record(Project *project, double percent, const char *labels)
 {
     project->head = project_commit(project, project->tip);
@@ -170,6 +187,7 @@ int main(int argc, char **argv)
     ADD_TEST(neither_of_two_levels_blocks_once_the_history_shows_both);
     ADD_TEST(other_hardware_and_later_records_are_no_part_of_it);
     ADD_TEST(a_record_of_other_steps_is_not_taken_for_luck);
+    ADD_TEST(later_runs_of_old_commits_and_a_second_tag_keep_the_level);
     ADD_TEST(a_slowdown_that_had_the_label_moves_the_level_at_once);
     ADD_TEST(calibrate_gives_both_noises_and_a_policy_that_loads);
     ADD_TEST(calibrate_keeps_the_threshold_of_a_steady_history);

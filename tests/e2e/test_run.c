@@ -157,6 +157,8 @@ static void captures_are_kept_in_the_format_of_their_suffix(void)
     assert_status(exports, 0);
     assert_text(exports->json, "captures.1", "run-2.sqlite");
     assert_file("run-2.sqlite", "SQLite format 3");
+    g_autoptr(CliRun) fewer = run_job("0", "-o run.sqlite");
+    assert_contains(fewer->err, "run-2.sqlite is left from an earlier run");
     g_autoptr(CliRun) snapshot = run_job("0", "-o run.sgsnap --against run.sqlite");
     assert_verdict(snapshot, "neutral", 0);
     assert_file("run.sgsnap", "SGSNAP");
@@ -223,6 +225,7 @@ static void each_ending_has_its_exit_status(void)
         {"--against main.sqlite -- sh -c 'cp empty.sqlite $CAPTURE'", 1, 125, "run 1 has no CUDA"},
         {"--against main.sqlite --repeat 1 -- sh -c 'cp slow.sqlite $CAPTURE'", 1, 1, ""},
         {"--against slow.sqlite -- sh -c 'cp main.sqlite $CAPTURE'", 0, 0, ""},
+        {"--against main.sqlite --marker stpe -- sh -c 'cp slow.sqlite $CAPTURE'", 2, 255, "stpe"},
         {"--baseline-command 'exit 3' -- job new", 3, 255, "baseline run 1 failed"},
         {"--against typo.sqlite -- job new", 2, 255, "typo.sqlite: there is no such"},
         {"--against baseline:main -- job new", 2, 255, "store"},

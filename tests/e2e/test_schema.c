@@ -85,6 +85,7 @@ static void diff_reports_are_valid(void)
         "plain.sqlite slower.sqlite",
         "slower.sqlite plain.sqlite",
         "plain.sqlite noisy.sqlite",
+        "ranks.sqlite straggler.sqlite --html-out page.html",
         "plain.sqlite slower.sqlite --gpu 0 --iteration 5",
         "plain.sqlite slower.sqlite --region forward",
         "--against plain.sqlite --against noisy.sqlite slower.sqlite",
