@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ci/json.h"
+#include "diff/certificates.h"
 
 #define MAX_REDIRECTS 5
 #define MAX_HEADERS 256
@@ -63,7 +64,7 @@ Http *http_new(const char *api_url, const char *credentials, const char *ca_file
     *http = (Http){.curl = curl,
                    .origin = g_steal_pointer(&origin),
                    .credentials = g_strdup(credentials),
-                   .ca_file = g_strdup(ca_file)};
+                   .ca_file = g_strdup(ca_file ? ca_file : certificates_elsewhere())};
     return http;
 }
 
