@@ -51,6 +51,32 @@ char *checkout_branch(const Checkout *checkout)
     return g_utf8_make_valid(git_reference_shorthand(head), -1);
 }
 
+/* The branch that a symbolic ref names, whether or not it has a commit yet. */
+static char *branch_behind(const Checkout *checkout, const char *name, const char *prefix)
+{
+    g_autoptr(git_reference) link = NULL;
+    if (git_reference_lookup(&link, checkout->repository, name) < 0)
+        return NULL;
+    const char *target = git_reference_symbolic_target(link);
+    return target && g_str_has_prefix(target, prefix)
+               ? g_utf8_make_valid(target + strlen(prefix), -1)
+               : NULL;
+}
+
+char *checkout_default_branch(const Checkout *checkout)
+{
+    static const char *const usual[] = {"refs/remotes/origin/main", "refs/remotes/origin/master",
+                                        "refs/heads/main", "refs/heads/master"};
+    if (!checkout)
+        return NULL;
+    char *branch = branch_behind(checkout, "refs/remotes/origin/HEAD", "refs/remotes/origin/");
+    git_oid id;
+    for (size_t i = 0; !branch && i < G_N_ELEMENTS(usual); i++)
+        if (git_reference_name_to_id(&id, checkout->repository, usual[i]) == 0)
+            branch = g_path_get_basename(usual[i]);
+    return branch ? branch : branch_behind(checkout, "HEAD", "refs/heads/");
+}
+
 char *checkout_user(const Checkout *checkout)
 {
     g_autoptr(git_config) config = NULL;

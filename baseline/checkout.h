@@ -21,6 +21,9 @@ char *checkout_commit(const Checkout *checkout, const char *revision, GError **e
 char *checkout_branch(const Checkout *checkout);
 char *checkout_user(const Checkout *checkout);
 
+/* That of `origin`, else one with a usual name, else the current one. NULL if none is known. */
+char *checkout_default_branch(const Checkout *checkout);
+
 /* The folder of its files, and the URL of its `origin`. Each is NULL when there is none. */
 const char *checkout_root(const Checkout *checkout);
 char *checkout_remote(const Checkout *checkout);
