@@ -22,7 +22,7 @@ void captures_add_options(Captures *captures, GOptionContext *context)
     const GOptionEntry entries[] = {
         OPTION("marker", 0, &captures->marker, "NAME",
                "The NVTX range that marks a step: a name or a glob"),
-        OPTION("measure", 0, &captures->measure, "WHAT",
+        OPTION("measure", 0, &captures->measure, "period|range",
                "period (the default), or the marked range alone"),
         OPTION("region", 0, &captures->region, "NAME", "Time only this NVTX region of each step"),
         OPTION("iteration", 0, &captures->iteration, "N", "Use only step N, counted from 0"),
