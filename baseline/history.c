@@ -37,13 +37,12 @@ static GArray *runs_up_to(const GPtrArray *records, const Record *record)
     g_autoptr(GHashTable) commit_ages = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint age = records->len; age-- > 0;) {
         const Record *one = record_at(records, age);
-        gpointer commit_age = GUINT_TO_POINTER(age);
         if (one->step_ms > 0 && is_same_hardware(&one->hardware, &record->hardware)) {
-            if (one->commit &&
-                !g_hash_table_lookup_extended(commit_ages, one->commit, NULL, &commit_age))
-                g_hash_table_insert(commit_ages, one->commit, commit_age);
-            RecordedRun run = {one, age, GPOINTER_TO_UINT(commit_age),
-                               one->accepted || one->pinned};
+            if (one->commit && !g_hash_table_contains(commit_ages, one->commit))
+                g_hash_table_insert(commit_ages, one->commit, GUINT_TO_POINTER(age));
+            guint commit_age =
+                one->commit ? GPOINTER_TO_UINT(g_hash_table_lookup(commit_ages, one->commit)) : age;
+            RecordedRun run = {one, age, commit_age, one->accepted || one->pinned};
             g_array_append_val(runs, run);
         }
         if (one == record)
