@@ -3,6 +3,7 @@ project(stepgate VERSION 0.1.0 LANGUAGES C)
 
 option(STEPGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STEPGATE_WERROR "Treat compiler warnings as errors" OFF)
+set(STEPGATE_ACTION "OWNER/stepgate@v1" CACHE STRING "The action in workflows of `stepgate init`")
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

@@ -13,6 +13,7 @@ typedef enum {
 /* `arguments` begins with the command's name and ends with NULL. */
 typedef ExitStatus (*CommandFunction)(char **arguments, GError **error);
 
+ExitStatus command_init(char **arguments, GError **error);
 ExitStatus command_check(char **arguments, GError **error);
 ExitStatus command_run(char **arguments, GError **error);
 ExitStatus command_calibrate(char **arguments, GError **error);

@@ -13,6 +13,7 @@ static const struct {
     CommandFunction run;
     const char *summary;
 } commands[] = {
+    {"init", command_init, "write a policy file and a workflow for this repository"},
     {"check", command_check, "the whole CI step: record on the default branch, gate elsewhere"},
     {"run", command_run, "profile a command with nsys until the verdict is sure"},
     {"diff", command_diff, "compare two captures, and gate on the result"},

@@ -5,8 +5,8 @@ performance:
     - if: $CI_PIPELINE_SOURCE == "merge_request_event"
     - if: $CI_COMMIT_BRANCH == $CI_DEFAULT_BRANCH
   script:
-    - nsys profile -t cuda,nvtx -s none --cpuctxsw=none --export=sqlite -f true -o profile python train.py
-    - stepgate check profile.sqlite --junit-out stepgate.xml
+    # `run --check` profiles a command with nsys. `check` gates a capture of your own.
+    - stepgate run --check --junit-out stepgate.xml -- python train.py --steps 40
   artifacts:
     when: always
     reports:

@@ -1,4 +1,4 @@
-# Records a baseline on main, and gates pull requests against it.
+# Records a baseline on the default branch, and gates pull requests against it.
 name: performance
 on:
   push:
@@ -17,9 +17,7 @@ jobs:
     runs-on: self-hosted
     steps:
       - uses: actions/checkout@v4
-      - run: >-
-          nsys profile -t cuda,nvtx -s none --cpuctxsw=none --cuda-graph-trace=node
-          --export=sqlite -f true -o profile python train.py --steps 40
+      # It profiles a `command` with nsys until the verdict is sure, or gates your own `captures`.
       - uses: OWNER/stepgate@v1
         with:
-          captures: profile.sqlite
+          command: python train.py --steps 40

@@ -1,0 +1,179 @@
+/* stepgate init: which files it writes where, and that stepgate reads them as they were meant. */
+#include "tests/baseline/stores.h"
+
+#define WORKFLOW ".github/workflows/stepgate.yml"
+
+static void assert_holds(const char *path, const char *part)
+{
+    g_autofree char *text = files_read(path, NULL);
+    assert_contains(text, part);
+}
+
+static void assert_same_file(const char *path, const char *example)
+{
+    g_autofree char *written = files_read(path, NULL);
+    g_autofree char *wanted = files_read(example, NULL);
+    g_assert_cmpstr(written, ==, wanted);
+}
+
+static void switch_on_every_line(void)
+{
+    g_autofree char *text = files_read("stepgate.ini", NULL);
+    g_autoptr(GString) all = g_string_new(text);
+    g_assert_cmpuint(g_string_replace(all, "\n; ", "\n", 0), >, 0);
+    files_write("stepgate.ini", all->str, -1);
+}
+
+static void with_no_options_it_writes_the_examples(void)
+{
+    stores_do("init --action OWNER/stepgate@v1");
+    assert_same_file(WORKFLOW, TEST_SOURCE_DIR "/docs/workflows/pull-request.yml");
+    stores_do("init --forge gitlab");
+    assert_same_file(".gitlab/stepgate.yml", TEST_SOURCE_DIR "/docs/workflows/gitlab-ci.yml");
+    assert_holds(".gitlab-ci.yml", "- local: .gitlab/stepgate.yml");
+
+    switch_on_every_line();
+    stores_write_capture("run.sqlite", 1, 0);
+    g_autoptr(CliRun) run = stores_json("diff run.sqlite run.sqlite");
+    assert_text(run->json, "gate.rules.2.name", "attention");
+}
+
+static void the_forge_is_told_by_the_remote_and_then_by_the_files(void)
+{
+    static const struct {
+        const char *remote, *folder, *wanted;
+    } cases[] = {
+        {"git@github.com:gitlab/tools.git", ".gitea", WORKFLOW},
+        {"https://user:github@gitlab.example.org/a/b", ".github", ".gitlab/stepgate.yml"},
+        {"ssh://git@gitea.example.org:22/a/b", "src", ".gitea/workflows/stepgate.yml"},
+        {"https://gitea.example.org/a/b", ".github/workflows", WORKFLOW},
+        {"https://git.example.org/github/b", ".gitea", ".gitea/workflows/stepgate.yml"},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        stores_git_do("init -q project");
+        stores_git_do("-C project remote add origin %s", cases[i].remote);
+        g_autofree char *folder = g_build_filename("project", cases[i].folder, NULL);
+        g_mkdir_with_parents(folder, 0700);
+        g_autoptr(CliRun) run = cli_run_other("env -C project " TEST_BINARY " init");
+        g_autofree char *line = g_strconcat("Wrote ", cases[i].wanted, NULL);
+        assert_contains(run->out, line);
+        assert_lacks(run->out, "assumed");
+        files_remove_tree("project");
+    }
+}
+
+static void the_workflow_has_the_default_branch_the_command_and_the_folder(void)
+{
+    stores_git_do("init -q -b feature");
+    stores_git_do("symbolic-ref refs/remotes/origin/HEAD refs/remotes/origin/1.0");
+    g_mkdir_with_parents("jobs/llm", 0700);
+    g_autoptr(CliRun) run = cli_run_other(
+        "env -C jobs/llm " TEST_BINARY " init --action acme/gate@v2 --command 'a: \"b\" ${{ c }}'");
+    assert_status(run, 0);
+    assert_holds("jobs/llm/stepgate.ini", "threshold = 5%");
+    assert_holds(WORKFLOW, "branches: [\"1.0\"]");
+    assert_holds(WORKFLOW, "uses: acme/gate@v2\n        with:\n"
+                           "          command: \"a: \\\"b\\\" ${{ '${{' }} c }}\"\n"
+                           "          working-directory: jobs/llm\n");
+    stores_do("init --forge gitlab --command 'X=1 python a.py'");
+    assert_holds(".gitlab/stepgate.yml", "-- bash -e -o pipefail -c 'X=1 python a.py'\"\n");
+}
+
+static void nothing_is_replaced_unasked(void)
+{
+    files_write("stepgate.ini", "mine", -1);
+    files_write(".gitlab-ci.yml", "mine", -1);
+    g_autoptr(CliRun) run = cli_run("init");
+    assert_status(run, 0);
+    assert_matches(run->out, "Kept stepgate.ini(.|\n)*local: .gitlab/stepgate.yml");
+    stores_refuse("exist already.*--force", "init");
+    assert_holds("stepgate.ini", "mine");
+    stores_do("init --force --gate 3");
+    assert_holds("stepgate.ini", "threshold = 3%");
+    assert_holds(".gitlab-ci.yml", "mine");
+}
+
+static void a_wrong_call_writes_nothing(void)
+{
+    stores_refuse("missing.sqlite", "init missing.sqlite");
+    stores_refuse("--command", "init python train.py");
+    stores_refuse("--command", "init --command ' '");
+    stores_refuse("--branch", "init --branch 'a b'");
+    stores_refuse("--action", "init --action stepgate");
+    g_autofree char *files = files_list(".");
+    g_assert_cmpstr(files, ==, "");
+}
+
+static void a_captures_names_stay_text_and_its_rules_work(void)
+{
+    Job job = job_default();
+    job.steps = 12;
+    job.marker = "go \" # ;\n[gate]\nthreshold = 99%\n";
+    Job slower = job;
+    slower.kernel_us[JOB_ATTENTION_BWD] *= 1.15;
+    cli_write_pair(&job, &slower);
+    static const char *const captures[] = {"before.sqlite", "after.sqlite"};
+    for (size_t i = 0; i < G_N_ELEMENTS(captures); i++)
+        files_alter(captures[i], "UPDATE StringIds SET value = %Q WHERE value = 'attention_bwd'",
+                    "a']\n\"\\ # \x1b");
+    stores_do("init before.sqlite");
+    assert_holds("stepgate.ini", "\nmarker = \"go ? # ;?[gate]?threshold = *%?");
+    g_autoptr(CliRun) plain = stores_json("diff before.sqlite after.sqlite --exit-on-regression");
+    assert_number(plain->json, "gate.threshold_pct", 5);
+    assert_number(plain->json, "steps.after.found", 12);
+
+    switch_on_every_line();
+    g_autoptr(CliRun) ruled = cli_gate("");
+    assert_status(ruled, 1);
+    assert_text(ruled->json, "gate.rules.2.status", "broken");
+    assert_text(ruled->json, "gate.rules.3.name", "2-gemm_bwd");
+    assert_text(ruled->json, "gate.rules.3.status", "holds");
+}
+
+static void only_a_server_that_mostly_waits_is_measured_by_its_range(void)
+{
+    static const struct {
+        const char *marker;
+        double between_ms;
+        const char *line;
+    } cases[] = {{"request", 40, "\nmeasure = range"},
+                 {"request", 2, "\nmeasure = period"},
+                 {"train_step", 40, "\nmeasure = period"}};
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        Job job = job_default();
+        job.steps = 12;
+        job.phase_ranges = false;
+        job.marker = cases[i].marker;
+        job.between_ms = cases[i].between_ms;
+        g_autofree char *path = g_strdup_printf("%zu.sqlite", i);
+        job_write(&job, 1, path);
+        stores_do("init --force %s", path);
+        assert_holds("stepgate.ini", cases[i].line);
+    }
+}
+
+static void a_capture_that_nsys_does_not_take_is_left_to_the_command(void)
+{
+    files_write(
+        "trace.json",
+        "{\"traceEvents\": [{\"ph\": \"X\", \"cat\": \"kernel\", \"name\": \"k\", \"pid\": 0,"
+        "\"tid\": 7, \"ts\": 1, \"dur\": 5, \"args\": {\"device\": 0, \"stream\": 7}}]}",
+        -1);
+    stores_do("init trace.json --command 'python a.py'");
+    assert_holds(WORKFLOW, "      - run: python a.py\n      - uses: ");
+    assert_holds(WORKFLOW, "with:\n          captures: trace.json\n");
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    ADD_TEST(with_no_options_it_writes_the_examples);
+    ADD_TEST(the_forge_is_told_by_the_remote_and_then_by_the_files);
+    ADD_TEST(the_workflow_has_the_default_branch_the_command_and_the_folder);
+    ADD_TEST(nothing_is_replaced_unasked);
+    ADD_TEST(a_wrong_call_writes_nothing);
+    ADD_TEST(a_captures_names_stay_text_and_its_rules_work);
+    ADD_TEST(only_a_server_that_mostly_waits_is_measured_by_its_range);
+    ADD_TEST(a_capture_that_nsys_does_not_take_is_left_to_the_command);
+    return g_test_run();
+}
