@@ -36,6 +36,7 @@ add_subdirectory(diff)
 add_subdirectory(baseline)
 add_subdirectory(ci)
 add_subdirectory(gate)
+include(ci/release/install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)
