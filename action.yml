@@ -39,7 +39,9 @@ inputs:
   extra-args:
     description: More options for `stepgate check` or `stepgate run`, split as a shell would but with no expansion.
   archive:
-    description: The URL or path of a .tar.gz that holds bin/stepgate, to use in place of a build.
+    description: >-
+      The URL or path of a .tar.gz that holds bin/stepgate. Without it, the action runs the stepgate
+      on PATH, else the archive of the release that it is used at, else a build of its own.
   archive-sha256:
     description: That archive's SHA-256. It is required with `archive`.
   report:
@@ -76,6 +78,8 @@ runs:
       working-directory: ${{ inputs.working-directory }}
       env:
         STEPGATE_ACTION_PATH: ${{ github.action_path }}
+        STEPGATE_ACTION_REPOSITORY: ${{ github.action_repository }}
+        STEPGATE_ACTION_REF: ${{ github.action_ref }}
         GITHUB_TOKEN: ${{ inputs.token }}
         INPUT_CAPTURES: ${{ inputs.captures || inputs.after }}
         INPUT_COMMAND: ${{ inputs.command }}

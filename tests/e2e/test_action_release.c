@@ -1,0 +1,127 @@
+/* Which stepgate the action runs when it is given none: its release's, or else a build. */
+#include <string.h>
+
+#include "tests/baseline/stores.h"
+#include "tests/support/mock_server.h"
+
+#define ASSETS "/acme/gate/releases/download/v" STEPGATE_VERSION "/"
+#define COMMIT "0123456789012345678901234567890123456789"
+#define OTHER_COMMIT "a123456789012345678901234567890123456789"
+
+/* Serves the release's files from the working folder, under any processor's name. */
+static void serve(const MockRequest *request, MockResponse *response, void *context)
+{
+    (void)context;
+    if (!g_str_has_prefix(request->target, ASSETS))
+        return;
+    g_autofree char *path = g_strconcat("asset", strrchr(request->target, '.'), NULL);
+    g_autofree char *bytes = NULL;
+    gsize size = 0;
+    if (g_file_get_contents(path, &bytes, &size, NULL)) {
+        response->status = 200;
+        g_string_append_len(response->body, bytes, (gssize)size);
+    }
+}
+
+static void shell(const char *script)
+{
+    g_autoptr(CliRun) run = cli_run_other("sh -ec '%s' '" TEST_SOURCE_DIR "'", script);
+    assert_status(run, 0);
+}
+
+static MockServer *publish(const char *program)
+{
+    shell("mkdir -p release/bin");
+    files_write("release/bin/stepgate", program, -1);
+    files_write("asset.txt", COMMIT "\n", -1);
+    shell("chmod +x release/bin/stepgate; tar -czf asset.gz release; sha256sum asset.gz "
+          ">asset.sha256");
+    return mock_server_start(serve, NULL);
+}
+
+/* The copy's build only says that it began. Its PATH has the system's programs, less stepgate. */
+static CliRun *provide(MockServer *server, const char *action, const char *environment)
+{
+    g_autofree char *copy =
+        g_strdup_printf("rm -rf unpacked; mkdir -p unpacked tools %s; cd tools;"
+                        "for t in bash curl dirname find git gzip sed sha256sum tar uname; do"
+                        "  ln -sf $(command -v $t) .; done; cd ../%s; mkdir -p ci .ci;"
+                        "cp -r \"$0/ci/action\" ci; cp \"$0/CMakeLists.txt\" .;"
+                        "echo \"echo building; exit 7\" >.ci/packages.sh",
+                        action, action);
+    shell(copy);
+    g_autofree char *here = g_get_current_dir();
+    return cli_run_other("env PATH=%s/tools no_proxy=127.0.0.1 GITHUB_SERVER_URL=%s %s "
+                         "bash %s/ci/action/provide unpacked",
+                         here, mock_server_url(server), environment, action);
+}
+
+static void assert_provides(MockServer *server, const char *action, const char *environment,
+                            int status, const char *pattern)
+{
+    g_autoptr(CliRun) run = provide(server, action, environment);
+    assert_status(run, status);
+    assert_matches(status == 0 ? run->out : run->err, pattern);
+}
+
+#define assert_downloads(server, action, environment) \
+    assert_provides(server, action, environment, 0, "\\Aunpacked/release/bin/stepgate\n\\z")
+#define assert_builds(server, action, environment) \
+    assert_provides(server, action, environment, 7, "building")
+
+static void a_releases_tag_or_commit_gets_its_archive(void)
+{
+    g_autoptr(MockServer) server = publish("#!/bin/sh\necho stepgate\n");
+    assert_downloads(server, "_actions/acme/gate/v" STEPGATE_VERSION,
+                     "STEPGATE_ACTION_REPOSITORY=outer/action STEPGATE_ACTION_REF=main");
+    assert_downloads(server, "_actions/acme/gate/v1", "");
+    assert_downloads(server, "_actions/acme/gate/" COMMIT, "");
+
+    stores_git_do("init -q cached");
+    stores_git_do("-C cached remote add origin %s/acme/gate.git", mock_server_url(server));
+    assert_downloads(server, "cached",
+                     "STEPGATE_ACTION_REPOSITORY=acme/gate STEPGATE_ACTION_REF=v1");
+    assert_builds(server, "cached",
+                  "STEPGATE_ACTION_REPOSITORY=outer/action STEPGATE_ACTION_REF=v1");
+}
+
+static void what_is_no_release_is_built(void)
+{
+    g_autoptr(MockServer) server = publish("#!/bin/sh\necho stepgate\n");
+    assert_builds(server, "_actions/acme/gate/main", "");
+    assert_builds(server, "_actions/acme/gate/" OTHER_COMMIT, "");
+    assert_builds(server, "_actions/fork/gate/v1", "");
+    assert_builds(server, "local", "");
+    g_assert_cmpint(mock_server_count(server, "acme.*tar.gz"), ==, 0);
+}
+
+static void an_archive_that_cannot_run_is_built_and_one_on_path_comes_first(void)
+{
+    g_autoptr(MockServer) server = publish("#!/no/such/loader\n");
+    assert_provides(server, "_actions/acme/gate/v1", "", 7, "cannot run here");
+    shell("cp release/bin/stepgate tools");
+    assert_provides(server, "_actions/acme/gate/v1", "", 0, "tools/stepgate$");
+    g_assert_cmpint(mock_server_count(server, "tar.gz$"), ==, 1);
+}
+
+static void a_release_that_cannot_be_verified_is_an_error(void)
+{
+    g_autoptr(MockServer) server = publish("#!/bin/sh\n: >ran\n");
+    mock_server_fail(server, (MockFault){.on = "tar.gz$", .status = 403});
+    assert_provides(server, "_actions/acme/gate/v1", "", 2, "could not be fetched");
+    shell("echo more >>asset.gz");
+    assert_provides(server, "_actions/acme/gate/v1", "", 2, "SHA-256.*Nothing was run");
+    shell("rm asset.sha256");
+    assert_provides(server, "_actions/acme/gate/v1", "", 2, "no checksum");
+    g_assert_false(g_file_test("ran", G_FILE_TEST_EXISTS));
+}
+
+int main(int argc, char **argv)
+{
+    harness_init(&argc, &argv);
+    ADD_TEST(a_releases_tag_or_commit_gets_its_archive);
+    ADD_TEST(what_is_no_release_is_built);
+    ADD_TEST(an_archive_that_cannot_run_is_built_and_one_on_path_comes_first);
+    ADD_TEST(a_release_that_cannot_be_verified_is_an_error);
+    return g_test_run();
+}
