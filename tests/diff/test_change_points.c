@@ -182,6 +182,16 @@ static void any_series_gets_levels_and_ordered_shifts(void)
     }
 }
 
+static void a_long_last_stay_at_the_other_level_is_a_change(void)
+{
+    double logs[36];
+    for (size_t i = 0; i < G_N_ELEMENTS(logs); i++)
+        logs[i] = 0.002 * (double)(i % 3) + (i == 8 || i == 17 || i >= 26 ? log(1.12) : 0);
+    g_autoptr(LevelFit) fit = change_points_find(logs, G_N_ELEMENTS(logs), log(1.02));
+    g_assert_cmpuint(fit->shifts->len, ==, 1);
+    g_assert_cmpuint(g_array_index(fit->shifts, Shift, 0).index, ==, 26);
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -192,5 +202,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_fall_is_the_regression_where_higher_is_better);
     ADD_TEST(a_rare_level_that_becomes_the_rule_is_a_change);
     ADD_TEST(any_series_gets_levels_and_ordered_shifts);
+    ADD_TEST(a_long_last_stay_at_the_other_level_is_a_change);
     return g_test_run();
 }

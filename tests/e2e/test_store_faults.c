@@ -40,10 +40,10 @@ static void kills_damage_nothing_and_block_nothing(void)
         bool is_spared = round % 20 < 2;
         double limit_s = is_spared ? 0 : lengths_s[which] * g_rand_double_range(random, 0.3, 1.05);
         g_test_timer_start();
-        g_autoptr(CliRun) run =
-            cli_run_other("ASAN_OPTIONS=detect_leaks=0 timeout --foreground --preserve-status -s "
+        g_autoptr(CliRun) run = cli_run_other(
+            CLI_UNCOUNTED "ASAN_OPTIONS=detect_leaks=0 timeout --foreground --preserve-status -s "
                           "KILL %f " TEST_BINARY " baseline %s",
-                          limit_s, command);
+            limit_s, command);
         if (is_spared)
             lengths_s[which] = g_test_timer_elapsed();
         if (is_spared || run->status != STATUS_KILLED)
@@ -103,8 +103,8 @@ static void a_full_disk_leaves_the_earlier_baseline_whole(void)
     } cases[] = {{0, 1}, {2, 1}, {0, 0}};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(CliRun) run =
-            cli_run_other("sh -c 'trap \"\" XFSZ; ulimit -f %d; exec " TEST_BINARY
-                          " baseline tag main %d.sgsnap'",
+            cli_run_other(CLI_UNCOUNTED "sh -c 'trap \"\" XFSZ; ulimit -f %d; exec " TEST_BINARY
+                                        " baseline tag main %d.sgsnap'",
                           cases[i].blocks, cases[i].capture);
         assert_status(run, 2);
         assert_matches(run->err, "^stepgate: .stepgate: cannot write.*free space");

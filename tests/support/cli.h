@@ -7,6 +7,10 @@
 
 #include "tests/support/job.h"
 
+/* Begins the line of a stepgate that is killed or cannot write, lest it spoil the coverage counts.
+ */
+#define CLI_UNCOUNTED "LLVM_PROFILE_FILE=/dev/null "
+
 typedef struct {
     int status;
     char *out;
