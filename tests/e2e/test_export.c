@@ -172,7 +172,8 @@ static void a_file_is_written_whole_or_not_at_all(void)
     g_autoptr(CliRun) unmarked = cli_run("export run.sqlite -o out.csv --marker absent");
     assert_status(unmarked, 2);
     g_autoptr(CliRun) cut = cli_run_other(
-        "sh -c \"trap '' XFSZ; ulimit -f 8; exec '%s' export run.sqlite -o out.csv\"", TEST_BINARY);
+        CLI_UNCOUNTED "sh -c \"trap '' XFSZ; ulimit -f 8; exec '%s' export run.sqlite -o out.csv\"",
+        TEST_BINARY);
     assert_status(cut, 2);
     assert_contains(cut->err, "out.csv: cannot write");
     g_autofree char *kept = files_read("out.csv", NULL);
