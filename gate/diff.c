@@ -13,8 +13,9 @@ ExitStatus command_diff(char **arguments, GError **error)
     g_autoptr(GOptionContext) context = options_new(
         "diff", "BEFORE AFTER",
         "Compares the step time of two captures, and names the cause of a change.\n"
-        "A capture is a .sqlite export, a .nsys-rep, a snapshot, a folder with one of those for\n"
-        "each rank, or a record of the store: baseline:NAME, with @COMMIT or ~N if need be.\n"
+        "A capture is a .sqlite export, a .nsys-rep, a PyTorch trace, a .ncu-rep, a CSV of Nsight\n"
+        "Compute or nsight-python, a snapshot, a folder with a file for each rank, or a record of\n"
+        "the store: baseline:NAME, with @COMMIT or ~N if need be.\n"
         "Repeats measure run-to-run noise: stepgate diff --against A1 --against A2 B1 B2");
     g_option_context_add_main_entries(context, entries, NULL);
     comparing_add_options(&comparing, context);
