@@ -22,6 +22,12 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Names, names_free)
 /* Bytes that are not UTF-8 are replaced, so every name is fit for JSON. */
 NameId names_intern(Names *names, const char *text);
 
+/* The same for the first `length` bytes, none of which is NUL. */
+NameId names_intern_start(Names *names, const char *text, size_t length);
+
+/* Interns all of `part`, and returns the id here for each id there. The caller frees it. */
+NameId *names_absorb(Names *names, const Names *part);
+
 /* The text lives as long as the table. */
 const char *names_text(const Names *names, NameId id);
 uint32_t names_count(const Names *names);

@@ -12,13 +12,59 @@
 int order_doubles(gconstpointer left, gconstpointer right);
 int order_texts(gconstpointer left, gconstpointer right);
 
+/* Rows in order of an int64_t member. */
+typedef struct {
+    const char *data;
+    size_t count;
+    size_t row_size;
+    size_t offset;
+} Sorted;
+
+#define SORTED_BY(data, count, Type, member) \
+    ((Sorted){(const char *)(data), count, sizeof(Type), offsetof(Type, member)})
+
+static inline int64_t sorted_key(Sorted rows, size_t index)
+{
+    return G_STRUCT_MEMBER(int64_t, rows.data + index * rows.row_size, rows.offset);
+}
+
+/* The first index from `low` on whose key is at least `value`, or `high`. */
+static inline size_t first_between(Sorted rows, int64_t value, size_t low, size_t high)
+{
+    while (low < high) {
+        size_t middle = low + (high - low) / 2;
+        if (sorted_key(rows, middle) < value)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* The same over all rows, in strides that double from `guess`: the nearer, the quicker. */
+static inline size_t first_near(Sorted rows, int64_t value, size_t guess)
+{
+    size_t low = MIN(guess, rows.count);
+    size_t high = low;
+    for (size_t stride = 1; high < rows.count && sorted_key(rows, high) < value; stride *= 2) {
+        low = high + 1;
+        high = MIN(high + stride, rows.count);
+    }
+    for (size_t stride = 1; low > 0 && sorted_key(rows, low - 1) >= value; stride *= 2) {
+        high = low - 1;
+        low -= MIN(stride, low);
+    }
+    return first_between(rows, value, low, high);
+}
+
 /*
  * The index of the first element whose int64_t at `offset` is at least `value`, or the array's
  * length. The array is sorted by that field.
  */
 size_t first_at_or_after(GArray *array, size_t offset, int64_t value);
 
-/* A stable sort that costs one pass when the array is in order already, as most tables are. */
+/* A stable sort whose time and memory follow what is out of order. In a capture, little is. */
+void sort_rows(void *rows, size_t count, size_t row_size, GCompareFunc compare);
 void sort_if_needed(GArray *array, GCompareFunc compare);
 
 #endif

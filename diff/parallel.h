@@ -6,9 +6,20 @@
 
 typedef bool (*ParallelTask)(void *context, size_t index, GError **error);
 
+/* Beyond this the disk and the allocator set the pace. */
+#define PARALLEL_DEFAULT_MAX_JOBS 8
+#define PARALLEL_MAX_JOBS 256
+
+/*
+ * How many threads may work at once on the calling thread's behalf, itself included. With 0, or no
+ * call, it is one for each core that the process may use, up to the default's maximum.
+ */
+void parallel_set_jobs(size_t jobs);
+
 /*
  * Runs the task for every index below `count`, and waits for them all. If several fail, the error
- * is that of the lowest index, whichever failed first.
+ * is that of the lowest index, whichever failed first. The tasks share the caller's jobs, so
+ * they may call this in turn without multiplying threads.
  */
 bool parallel_for(size_t count, ParallelTask task, void *context, GError **error);
 

@@ -158,10 +158,7 @@ static void absorb_origins(Profile *whole, const Profile *part, const NameId *na
 
 void profile_absorb(Profile *whole, Profile *part)
 {
-    g_autofree NameId *names = g_new0(NameId, names_count(part->names));
-    for (NameId id = 0; id < names_count(part->names); id++)
-        names[id] = names_intern(whole->names, names_text(part->names, id));
-
+    g_autofree NameId *names = names_absorb(whole->names, part->names);
     g_autofree uint32_t *operations = g_new0(uint32_t, part->operations->len + 1);
     for (uint32_t i = 0; i < part->operations->len; i++) {
         Operation operation = *profile_operation(part, i);

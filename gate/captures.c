@@ -1,6 +1,7 @@
 #include "gate/captures.h"
 
 #include "baseline/recut.h"
+#include "diff/parallel.h"
 #include "diff/profile_filter.h"
 #include "gate/options.h"
 
@@ -11,6 +12,9 @@ void captures_add_reading_options(Captures *captures, GOptionContext *context)
         OPTION("trim", 0, &captures->trim, "START END", "Use only these seconds of each capture"),
         OPTION("nsys", 0, &captures->nsys, "PATH", "The nsys that exports .nsys-rep files"),
         OPTION("ncu", 0, &captures->ncu, "PATH", "The ncu that imports .ncu-rep files"),
+        OPTION(
+            "jobs", 'j', &captures->jobs, "N",
+            "Use at most N threads (one a core, up to " G_STRINGIFY(PARALLEL_DEFAULT_MAX_JOBS) ")"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -46,6 +50,16 @@ static bool resolve_trim(Captures *captures, GError **error)
         return false;
     return captures->trim_s[0] < captures->trim_s[1] ||
            fail(error, "--trim %s ends before it starts. Give START, then END", captures->trim);
+}
+
+static bool resolve_jobs(const Captures *captures, GError **error)
+{
+    int64_t jobs = 0;
+    if (!option_integer("--jobs", captures->jobs, 1, &jobs, NULL) || jobs > PARALLEL_MAX_JOBS)
+        return fail(error, "--jobs takes a whole number from 1 to %d, not '%s'", PARALLEL_MAX_JOBS,
+                    captures->jobs);
+    parallel_set_jobs((size_t)jobs);
+    return true;
 }
 
 /* An empty name, as an unset shell variable gives, would match every range. */
@@ -93,7 +107,7 @@ bool captures_resolve(Captures *captures, GError **error)
                                     captures->region, (Measure)measure,
                                     iteration,        NULL,
                                     (Better)better};
-    return resolve_trim(captures, error);
+    return resolve_jobs(captures, error) && resolve_trim(captures, error);
 }
 
 static bool narrow(const Captures *captures, Profile *profile, GError **error)
@@ -204,7 +218,8 @@ void captures_clear(Captures *captures)
                      captures->region,
                      captures->better,
                      captures->nsys,
-                     captures->ncu};
+                     captures->ncu,
+                     captures->jobs};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         g_free(texts[i]);
     store_access_clear(&captures->store);

@@ -16,6 +16,7 @@ typedef struct {
     char *better;
     char *nsys;
     char *ncu;
+    char *jobs;
     StoreAccess store;
     Lookup lookup;
 

@@ -3,30 +3,32 @@
 #include <string.h>
 
 #include "diff/order.h"
+#include "diff/parallel.h"
 #include "diff/read/cuda_calls.h"
 #include "diff/read/nsys_private.h"
 
-#define THREAD_BITS 24
 #define PID_MASK 0xffffff
 
 static void process_reader_free(gpointer data)
 {
     ProcessReader *process = data;
     g_hash_table_unref(process->threads);
-    g_array_unref(process->launches);
+    g_array_unref(process->tids);
+    rows_clear(&process->launches);
+    rows_clear(&process->work);
+    rows_clear(&process->ranges);
     g_array_unref(process->messages);
     g_array_unref(process->communicators);
     g_free(process);
 }
 
-ProcessReader *nsys_process(NsysReader *reader, sqlite3_value *global_id, GError **error)
+ProcessReader *nsys_find_process(NsysReader *reader, int64_t key, GError **error)
 {
-    int64_t key = (int64_t)((uint64_t)sqlite3_value_int64(global_id) >> THREAD_BITS);
     /* A row that names no process belongs with its neighbours. */
-    if (reader->previous && (reader->previous->key == key || key == 0))
+    if (reader->previous && key == 0)
         return reader->previous;
 
-    ProcessReader *process = g_hash_table_lookup(reader->processes, &key);
+    ProcessReader *process = g_hash_table_lookup(reader->by_key, &key);
     if (!process) {
         if (reader->profile->processes->len == PROFILE_MAX_PROCESSES) {
             fail(error, "it holds more than %d processes. Profile fewer of them",
@@ -38,33 +40,24 @@ ProcessReader *nsys_process(NsysReader *reader, sqlite3_value *global_id, GError
             .key = key,
             .process = profile_add_process(reader->profile, (uint32_t)(key & PID_MASK)),
             .threads = g_hash_table_new(NULL, NULL),
-            .launches = g_array_new(FALSE, FALSE, sizeof(Launch)),
+            .tids = g_array_new(FALSE, FALSE, sizeof(uint32_t)),
         };
         nsys_start_nccl(process);
-        g_hash_table_insert(reader->processes, &process->key, process);
+        g_ptr_array_add(reader->processes, process);
+        g_hash_table_insert(reader->by_key, &process->key, process);
     }
     reader->previous = process;
     return process;
 }
 
-bool nsys_times_possible(NsysReader *reader, int64_t start_ns, int64_t end_ns)
+ExportString *nsys_string(NsysReader *reader, ExportValue id)
 {
-    bool possible = event_times_possible(start_ns, end_ns);
-    reader->profile->health.rows++;
-    reader->profile->health.impossible_rows += !possible;
-    return possible;
-}
-
-bool nsys_check_start(sqlite3_value *start, GError **error)
-{
-    return !value_is_null(start) || export_db_damaged("an event has no start time", error);
-}
-
-ExportString *nsys_string(const NsysReader *reader, sqlite3_value *id)
-{
-    return value_is_null(id)
-               ? NULL
-               : g_hash_table_lookup(reader->strings, GSIZE_TO_POINTER(sqlite3_value_int64(id)));
+    if (id.is_null)
+        return NULL;
+    ExportString **recent = &reader->recent_strings[(uint64_t)id.integer % RECENT_STRINGS];
+    if (!*recent || (*recent)->id != id.integer)
+        *recent = g_hash_table_lookup(reader->strings, GSIZE_TO_POINTER(id.integer));
+    return *recent;
 }
 
 NameId nsys_name(NsysReader *reader, ExportString *string)
@@ -76,21 +69,22 @@ NameId nsys_name(NsysReader *reader, ExportString *string)
     return string->name;
 }
 
-static bool take_string(void *context, sqlite3_value **row, GError **error)
+static bool take_string(void *context, const ExportValue *row, GError **error)
 {
     NsysReader *reader = context;
-    if (value_is_null(row[1]))
-        return export_db_damaged("a name has no text", error);
-    const char *text = value_text(row[1]);
-    size_t length = strnlen(text, NAME_MAX_BYTES);
+    if (row[1].is_null)
+        return export_damaged("a name has no text", error);
+    const char *text = row[1].text;
+    size_t length = strlen(text);
     ExportString *string = g_malloc0(sizeof *string + length + 1);
     memcpy(string->text, text, length);
+    string->id = row[0].integer;
 
     if (g_str_has_prefix(text, "cu")) {
         string->is_sync_call = call_is_sync(text);
         string->call_count = call_count(&reader->profile->health, text);
     }
-    g_hash_table_insert(reader->strings, GSIZE_TO_POINTER(sqlite3_value_int64(row[0])), string);
+    g_hash_table_insert(reader->strings, GSIZE_TO_POINTER(row[0].integer), string);
     return true;
 }
 
@@ -106,17 +100,24 @@ static int by_rank(gconstpointer left, gconstpointer right)
 
 static int by_key(gconstpointer left, gconstpointer right)
 {
-    return ORDER(((const ProcessReader *)left)->key, ((const ProcessReader *)right)->key);
+    return ORDER((*(ProcessReader *const *)left)->key, (*(ProcessReader *const *)right)->key);
+}
+
+static bool sort_process(void *context, size_t index, GError **error)
+{
+    (void)error;
+    ProcessReader *process = g_ptr_array_index((GPtrArray *)context, index);
+    rows_move_to(&process->ranges, process->process->ranges);
+    process_sort(process->process);
+    return true;
 }
 
 static void finish_processes(const NsysReader *reader)
 {
-    g_autoptr(GList) processes = g_list_sort(g_hash_table_get_values(reader->processes), by_key);
-    for (const GList *link = processes; link; link = link->next) {
-        const ProcessReader *process = link->data;
-        process_sort(process->process);
-        nsys_size_collectives(reader->profile, process);
-    }
+    g_ptr_array_sort(reader->processes, by_key);
+    parallel_for(reader->processes->len, sort_process, reader->processes, NULL);
+    for (guint i = 0; i < reader->processes->len; i++)
+        nsys_size_collectives(reader->profile, g_ptr_array_index(reader->processes, i));
 }
 
 static void order_processes(Profile *profile)
@@ -135,27 +136,69 @@ static bool is_export(const ExportDb *db)
            export_db_has_table(db, "NVTX_EVENTS");
 }
 
-Profile *nsys_read_export(const char *path, GError **error)
+static NsysReader *reader_open(const char *path, GHashTable *strings, GError **error)
 {
-    g_autoptr(ExportDb) db = export_db_open(path, error);
+    ExportDb *db = export_db_open(path, error);
     if (!db)
         return NULL;
-    if (!is_export(db)) {
+    NsysReader *reader = g_new0(NsysReader, 1);
+    reader->db = db;
+    reader->profile = profile_new();
+    reader->strings = strings;
+    reader->processes = g_ptr_array_new_with_free_func(process_reader_free);
+    reader->by_key = g_hash_table_new(g_int64_hash, g_int64_equal);
+    return reader;
+}
+
+static void reader_free(NsysReader *reader)
+{
+    export_db_close(reader->db);
+    profile_free(reader->profile);
+    g_hash_table_unref(reader->by_key);
+    g_ptr_array_unref(reader->processes);
+    g_free(reader);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsysReader, reader_free)
+
+static bool read_half(void *context, size_t index, GError **error)
+{
+    NsysReader *reader = ((NsysReader **)context)[index];
+    return index == 0 ? nsys_read_calls(reader, error) && nsys_read_work(reader, error)
+                      : nsys_read_ranges(reader, error);
+}
+
+static bool read_events(NsysReader *reader, const char *path, GError **error)
+{
+    static const char *const tables[] = {"CUPTI_ACTIVITY_KIND_RUNTIME",
+                                         "CUPTI_ACTIVITY_KIND_KERNEL",
+                                         "CUPTI_ACTIVITY_KIND_MEMCPY",
+                                         "CUPTI_ACTIVITY_KIND_MEMSET",
+                                         "CUPTI_ACTIVITY_KIND_GRAPH_TRACE",
+                                         "NVTX_EVENTS",
+                                         NULL};
+    if (!export_db_limit_rows(reader->db, tables, PROFILE_MAX_EVENTS, error) ||
+        !export_db_scan(reader->db, "StringIds", "id $value", take_string, reader, error))
+        return false;
+    g_autoptr(NsysReader) of_ranges = reader_open(path, reader->strings, error);
+    return of_ranges && parallel_for(2, read_half, (NsysReader *[]){reader, of_ranges}, error) &&
+           nsys_absorb_ranges(reader, of_ranges, error);
+}
+
+Profile *nsys_read_export(const char *path, GError **error)
+{
+    g_autoptr(GHashTable) strings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    g_autoptr(NsysReader) reader = reader_open(path, strings, error);
+    if (!reader)
+        return NULL;
+    if (!is_export(reader->db)) {
         fail(error, "it is another program's SQLite database, not an Nsight Systems export. "
                     "Make one with `nsys export -t sqlite REPORT.nsys-rep`");
         return NULL;
     }
-
-    g_autoptr(Profile) profile = profile_new();
-    g_autoptr(GHashTable) strings = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    g_autoptr(GHashTable) processes =
-        g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, process_reader_free);
-    NsysReader reader = {.db = db, .profile = profile, .strings = strings, .processes = processes};
-    if (!export_db_scan(db, "StringIds", "id value", take_string, &reader, error) ||
-        !nsys_read_calls(&reader, error) || !nsys_read_work(&reader, error) ||
-        !nsys_read_ranges(&reader, error) || !nsys_read_facts(&reader, error))
+    if (!read_events(reader, path, error) || !nsys_read_facts(reader, error))
         return NULL;
-    finish_processes(&reader);
-    order_processes(profile);
-    return g_steal_pointer(&profile);
+    finish_processes(reader);
+    order_processes(reader->profile);
+    return g_steal_pointer(&reader->profile);
 }

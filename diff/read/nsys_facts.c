@@ -12,18 +12,18 @@ typedef struct {
     NameId only_model;   /* when every NVIDIA adapter is of one model */
 } DeviceScan;
 
-static NameId intern_fact(const NsysReader *reader, sqlite3_value *value)
+static NameId intern_fact(const NsysReader *reader, ExportValue value)
 {
-    g_autofree char *text = g_strndup(value_text(value), MAX_FACT_BYTES);
+    g_autofree char *text = g_strndup(value.text, MAX_FACT_BYTES);
     return names_intern(reader->profile->names, g_strstrip(text));
 }
 
 /* These tables also hold the job's environment, so only named rows are taken. */
-static bool take_version(void *context, sqlite3_value **row, GError **error)
+static bool take_version(void *context, const ExportValue *row, GError **error)
 {
     (void)error;
     NsysReader *reader = context;
-    const char *name = value_text(row[0]);
+    const char *name = row[0].text;
     if (strcmp(name, "EXPORT_SCHEMA_VERSION") == 0)
         reader->profile->schema_version = intern_fact(reader, row[1]);
     else if (strcmp(name, "EXPORT_PRODUCT_VERSION") == 0)
@@ -42,7 +42,7 @@ static bool holds_any(const char *text, const char *const *phrases)
 }
 
 /* Severity tells nothing: "Not all CUDA events might have been collected" is routine. */
-static bool take_diagnostic(void *context, sqlite3_value **row, GError **error)
+static bool take_diagnostic(void *context, const ExportValue *row, GError **error)
 {
     (void)error;
     static const char *const losses[] = {"CUPTI dropped", "CUPTI events might be missing",
@@ -50,22 +50,22 @@ static bool take_diagnostic(void *context, sqlite3_value **row, GError **error)
                                          "buffer allocation limit", NULL};
     NsysReader *reader = context;
     Health *health = &reader->profile->health;
-    if (holds_any(value_text(row[0]), losses))
+    if (holds_any(row[0].text, losses))
         health->loss_message = intern_fact(reader, row[0]);
     return true;
 }
 
-static bool take_adapter(void *context, sqlite3_value **row, GError **error)
+static bool take_adapter(void *context, const ExportValue *row, GError **error)
 {
     (void)error;
     static const char *const other_makers[] = {"Intel", "AMD", "Microsoft", NULL};
     DeviceScan *scan = context;
-    if (holds_any(value_text(row[1]), other_makers))
+    if (holds_any(row[1].text, other_makers))
         return true;
     NameId model = intern_fact(scan->reader, row[1]);
     bool is_first = g_hash_table_size(scan->models) == 0;
     scan->only_model = is_first || scan->only_model == model ? model : NAME_NONE;
-    g_hash_table_insert(scan->models, GINT_TO_POINTER(sqlite3_value_int(row[0])),
+    g_hash_table_insert(scan->models, GINT_TO_POINTER((int)row[0].integer),
                         GUINT_TO_POINTER(model));
     return true;
 }
@@ -75,13 +75,12 @@ static char *device_key(uint32_t pid, uint32_t ordinal)
     return g_strdup_printf("%u:%u", pid, ordinal);
 }
 
-static bool take_device_mapping(void *context, sqlite3_value **row, GError **error)
+static bool take_device_mapping(void *context, const ExportValue *row, GError **error)
 {
     (void)error;
     DeviceScan *scan = context;
-    char *key =
-        device_key((uint32_t)sqlite3_value_int(row[0]), (uint32_t)sqlite3_value_int(row[1]));
-    g_hash_table_insert(scan->gpu_ids, key, GINT_TO_POINTER(sqlite3_value_int(row[2])));
+    char *key = device_key((uint32_t)row[0].integer, (uint32_t)row[1].integer);
+    g_hash_table_insert(scan->gpu_ids, key, GINT_TO_POINTER((int)row[2].integer));
     return true;
 }
 
@@ -100,7 +99,7 @@ static bool read_models(NsysReader *reader, GError **error)
     g_autoptr(GHashTable) models = g_hash_table_new(NULL, NULL);
     g_autoptr(GHashTable) gpu_ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     DeviceScan scan = {.reader = reader, .models = models, .gpu_ids = gpu_ids};
-    if (!export_db_scan(reader->db, "TARGET_INFO_GPU", "id|deviceId? name?", take_adapter, &scan,
+    if (!export_db_scan(reader->db, "TARGET_INFO_GPU", "id|deviceId? $name?", take_adapter, &scan,
                         error) ||
         !export_db_scan(reader->db, "TARGET_INFO_CUDA_DEVICE", "pid? cudaId? gpuId?",
                         take_device_mapping, &scan, error))
@@ -121,10 +120,10 @@ bool nsys_read_facts(NsysReader *reader, GError **error)
     static const char *const version_tables[] = {"META_DATA_EXPORT", "EXPORT_META_DATA",
                                                  "TARGET_INFO_SYSTEM_ENV"};
     for (size_t i = 0; i < G_N_ELEMENTS(version_tables); i++)
-        if (!export_db_scan(reader->db, version_tables[i], "name? value?", take_version, reader,
+        if (!export_db_scan(reader->db, version_tables[i], "$name? $value?", take_version, reader,
                             error))
             return false;
-    return export_db_scan(reader->db, "DIAGNOSTIC_EVENT", "text?", take_diagnostic, reader,
+    return export_db_scan(reader->db, "DIAGNOSTIC_EVENT", "$text?", take_diagnostic, reader,
                           error) &&
            read_models(reader, error);
 }

@@ -20,37 +20,38 @@ typedef struct {
     GArray *graph_ids; /* int64_t, sorted, no repeats */
 } GraphScan;
 
-static uint32_t value_u32(sqlite3_value *value)
+static uint32_t value_u32(ExportValue value)
 {
-    return (uint32_t)sqlite3_value_int64(value);
+    return (uint32_t)value.integer;
 }
 
 /*
  * A capture that begins in mid-run has work whose call it missed. Correlation ids rise with time,
  * so that work was launched before the next call that it did see.
  */
-static void join_launch(const ProcessReader *process, Work *work, uint32_t correlation)
+static void join_launch(ProcessReader *process, Work *work, uint32_t correlation)
 {
-    GArray *launches = process->launches;
-    int64_t key = (int64_t)correlation * LAUNCH_KEY_THREADS;
-    size_t index = first_at_or_after(launches, offsetof(Launch, key), key);
+    const Rows *launches = &process->launches;
+    size_t index = process->last_launch =
+        first_near(SORTED_BY(launches->data, launches->count, Launch, key),
+                   launch_key(correlation, 0, false), process->last_launch);
     work->launch_ns = work->start_ns;
-    if (correlation == 0 || index == launches->len)
+    if (correlation == 0 || index == launches->count)
         return;
-    const Launch *launch = &g_array_index(launches, Launch, index);
-    if (launch->key / LAUNCH_KEY_THREADS == correlation) {
+    const Launch *launch = rows_at(launches, Launch, index);
+    if (launch_correlation(launch) == correlation) {
         work->launch_ns = launch->start_ns;
-        work->thread = (uint32_t)(launch->key % LAUNCH_KEY_THREADS);
+        work->thread = launch_thread(launch);
     } else {
         work->launch_ns = MIN(work->start_ns, launch->start_ns - 1);
     }
 }
 
-static bool add_work(NsysReader *reader, sqlite3_value **row, const Operation *operation,
+static bool add_work(NsysReader *reader, const ExportValue *row, const Operation *operation,
                      GError **error)
 {
-    Work work = {.start_ns = sqlite3_value_int64(row[START]),
-                 .end_ns = sqlite3_value_int64(row[END]),
+    Work work = {.start_ns = row[START].integer,
+                 .end_ns = row[END].integer,
                  .stream = value_u32(row[STREAM]),
                  .device = value_u32(row[DEVICE])};
     if (!nsys_check_start(row[START], error))
@@ -69,12 +70,12 @@ static bool add_work(NsysReader *reader, sqlite3_value **row, const Operation *o
         return true;
     }
     work.operation = profile_intern_operation(reader->profile, operation);
-    g_array_append_val(process->process->work, work);
+    *rows_add(&process->work, Work) = work;
     return process_note_device(process->process, work.device) ||
-           export_db_damaged("one process has over " G_STRINGIFY(MAX_DEVICES) " GPUs", error);
+           export_damaged("one process has over " G_STRINGIFY(MAX_DEVICES) " GPUs", error);
 }
 
-static bool take_kernel(void *context, sqlite3_value **row, GError **error)
+static bool take_kernel(void *context, const ExportValue *row, GError **error)
 {
     enum {
         NAME = OWN_COLUMNS,
@@ -130,45 +131,56 @@ static const char *copy_name(int kind)
     return names[kind >= 0 && kind < (int)G_N_ELEMENTS(names) ? kind : 0];
 }
 
-static bool add_transfer(NsysReader *reader, sqlite3_value **row, WorkKind kind, const char *text,
-                         GError **error)
+static bool add_transfer(NsysReader *reader, const ExportValue *row, WorkKind kind,
+                         const char *text, GError **error)
 {
     NameId name = names_intern(reader->profile->names, text);
     Operation transfer = {.kind = kind,
                           .name = name,
                           .short_name = name,
-                          .bytes = (uint64_t)MAX(sqlite3_value_int64(row[OWN_COLUMNS]), 0)};
+                          .bytes = (uint64_t)MAX(row[OWN_COLUMNS].integer, 0)};
     return add_work(reader, row, &transfer, error);
 }
 
-static bool take_copy(void *context, sqlite3_value **row, GError **error)
+static bool take_copy(void *context, const ExportValue *row, GError **error)
 {
-    const char *name = copy_name(sqlite3_value_int(row[OWN_COLUMNS + 1]));
+    const char *name = copy_name((int)row[OWN_COLUMNS + 1].integer);
     return add_transfer(context, row, WORK_COPY, name, error);
 }
 
-static bool take_memset(void *context, sqlite3_value **row, GError **error)
+static bool take_memset(void *context, const ExportValue *row, GError **error)
 {
     return add_transfer(context, row, WORK_MEMSET, "memset", error);
 }
 
-static bool take_graph_id(void *context, sqlite3_value **row, GError **error)
+static bool take_graph_id(void *context, const ExportValue *row, GError **error)
 {
     (void)error;
-    GraphScan *scan = context;
-    int64_t id = sqlite3_value_int64(row[0]);
-    guint index = (guint)first_at_or_after(scan->graph_ids, 0, id);
-    if (index == scan->graph_ids->len || g_array_index(scan->graph_ids, int64_t, index) != id)
-        g_array_insert_val(scan->graph_ids, index, id);
+    g_array_append_vals(((GraphScan *)context)->graph_ids, &row[0].integer, 1);
     return true;
 }
 
+static int by_value(gconstpointer left, gconstpointer right)
+{
+    return ORDER(*(const int64_t *)left, *(const int64_t *)right);
+}
+
+static void keep_distinct(GArray *ids)
+{
+    sort_if_needed(ids, by_value);
+    guint kept = 0;
+    for (guint i = 0; i < ids->len; i++)
+        if (kept == 0 || g_array_index(ids, int64_t, kept - 1) != g_array_index(ids, int64_t, i))
+            g_array_index(ids, int64_t, kept++) = g_array_index(ids, int64_t, i);
+    g_array_set_size(ids, kept);
+}
+
 /* Graphs are named by the order of their ids, which holds from run to run where the ids do not. */
-static bool take_graph(void *context, sqlite3_value **row, GError **error)
+static bool take_graph(void *context, const ExportValue *row, GError **error)
 {
     GraphScan *scan = context;
     Names *names = scan->reader->profile->names;
-    size_t index = first_at_or_after(scan->graph_ids, 0, sqlite3_value_int64(row[OWN_COLUMNS]));
+    size_t index = first_at_or_after(scan->graph_ids, 0, row[OWN_COLUMNS].integer);
     g_autofree char *name = g_strdup_printf("CUDA graph %zu", index + 1);
     Operation graph = {.kind = WORK_GRAPH, .name = names_intern(names, name)};
     graph.short_name = names_intern(names, "CUDA graph");
@@ -180,8 +192,10 @@ static bool read_graphs(NsysReader *reader, GError **error)
     const char *table = "CUPTI_ACTIVITY_KIND_GRAPH_TRACE";
     g_autoptr(GArray) graph_ids = g_array_new(FALSE, FALSE, sizeof(int64_t));
     GraphScan scan = {reader, graph_ids};
-    return export_db_scan(reader->db, table, "graphId?", take_graph_id, &scan, error) &&
-           export_db_scan(reader->db, table, WORK_COLUMNS "graphId?", take_graph, &scan, error);
+    if (!export_db_scan(reader->db, table, "graphId?", take_graph_id, &scan, error))
+        return false;
+    keep_distinct(graph_ids);
+    return export_db_scan(reader->db, table, WORK_COLUMNS "graphId?", take_graph, &scan, error);
 }
 
 /*
@@ -202,21 +216,14 @@ static void check_for_silent_loss(Profile *profile, const ProcessReader *reader)
     }
     double launches = 0;
     double later = 0;
-    for (guint i = 0; i < reader->launches->len; i++) {
-        const Launch *launch = &g_array_index(reader->launches, Launch, i);
-        launches += launch->is_of_kernel;
-        later += launch->is_of_kernel && launch->start_ns > last_end_ns;
+    for (size_t i = 0; i < reader->launches.count; i++) {
+        const Launch *launch = rows_at(&reader->launches, Launch, i);
+        launches += launch_is_of_kernel(launch);
+        later += launch_is_of_kernel(launch) && launch->start_ns > last_end_ns;
     }
     if (kernels > 0 && MIN(later, launches - kernels) > MAX_UNANSWERED_SHARE * launches)
         profile->health.loss_message =
             names_intern(profile->names, "its kernels stop while the host goes on launching them");
-}
-
-static void finish_launches(gpointer key, gpointer process, gpointer profile)
-{
-    (void)key;
-    check_for_silent_loss(profile, process);
-    g_free(g_array_steal(((ProcessReader *)process)->launches, NULL));
 }
 
 bool nsys_read_work(NsysReader *reader, GError **error)
@@ -231,6 +238,11 @@ bool nsys_read_work(NsysReader *reader, GError **error)
               export_db_scan(reader->db, "CUPTI_ACTIVITY_KIND_MEMSET", WORK_COLUMNS "bytes?",
                              take_memset, reader, error) &&
               read_graphs(reader, error);
-    g_hash_table_foreach(reader->processes, finish_launches, reader->profile);
+    for (guint i = 0; i < reader->processes->len; i++) {
+        ProcessReader *process = g_ptr_array_index(reader->processes, i);
+        rows_move_to(&process->work, process->process->work);
+        check_for_silent_loss(reader->profile, process);
+        rows_clear(&process->launches);
+    }
     return ok;
 }

@@ -7,6 +7,7 @@
 
 #define THREAD_MASK 0xffffff
 
+#define ATEN "aten::"
 #define OP_ID ", op_id = "
 #define SEQUENCE ", seq = "
 
@@ -19,22 +20,23 @@ enum {
 };
 
 /* Threads past the 65,535th share its number. */
-static uint16_t thread_number(ProcessReader *process, sqlite3_value *global_tid)
+static uint16_t thread_number(ProcessReader *process, int64_t global_tid)
 {
-    uint32_t tid = (uint32_t)sqlite3_value_int64(global_tid) & THREAD_MASK;
+    uint32_t tid = (uint32_t)global_tid & THREAD_MASK;
     if (tid == process->last_tid && process->last_thread != THREAD_UNKNOWN)
         return process->last_thread;
     guint number = GPOINTER_TO_UINT(g_hash_table_lookup(process->threads, GUINT_TO_POINTER(tid)));
     if (number == THREAD_UNKNOWN) {
         number = MIN(g_hash_table_size(process->threads) + 1, UINT16_MAX);
         g_hash_table_insert(process->threads, GUINT_TO_POINTER(tid), GUINT_TO_POINTER(number));
+        g_array_append_val(process->tids, tid);
     }
     process->last_tid = tid;
     process->last_thread = (uint16_t)number;
     return process->last_thread;
 }
 
-static bool take_call(void *context, sqlite3_value **row, GError **error)
+static bool take_call(void *context, const ExportValue *row, GError **error)
 {
     enum {
         START,
@@ -44,8 +46,7 @@ static bool take_call(void *context, sqlite3_value **row, GError **error)
         NAME
     };
     NsysReader *reader = context;
-    Span call = {.start_ns = sqlite3_value_int64(row[START]),
-                 .end_ns = sqlite3_value_int64(row[END])};
+    Span call = {.start_ns = row[START].integer, .end_ns = row[END].integer};
     if (!nsys_check_start(row[START], error))
         return false;
     if (!nsys_times_possible(reader, call.start_ns, call.end_ns))
@@ -53,14 +54,14 @@ static bool take_call(void *context, sqlite3_value **row, GError **error)
     ProcessReader *process = nsys_process(reader, row[THREAD], error);
     if (!process)
         return false;
-    call.thread = thread_number(process, row[THREAD]);
+    call.thread = thread_number(process, row[THREAD].integer);
 
-    int64_t correlation = (uint32_t)sqlite3_value_int64(row[CORRELATION]);
-    const ExportString *name = nsys_string(reader, row[NAME]);
-    Launch launch = {correlation * LAUNCH_KEY_THREADS + call.thread, call.start_ns,
-                     name && name->call_count == &reader->profile->health.kernel_launches};
+    uint32_t correlation = (uint32_t)row[CORRELATION].integer;
+    ExportString *name = nsys_string(reader, row[NAME]);
+    bool is_of_kernel = name && name->call_count == &reader->profile->health.kernel_launches;
     if (correlation != 0)
-        g_array_append_val(process->launches, launch);
+        *rows_add(&process->launches, Launch) =
+            (Launch){launch_key(correlation, call.thread, is_of_kernel), call.start_ns};
 
     if (!name)
         return true;
@@ -68,7 +69,9 @@ static bool take_call(void *context, sqlite3_value **row, GError **error)
         (*name->call_count)++;
     if (name->is_sync_call || call.end_ns - call.start_ns >= LONG_CALL_NS) {
         call.kind = name->is_sync_call ? SPAN_SYNC : SPAN_CALL;
-        call.name = call_plain_name(reader->profile->names, name->text);
+        if (name->call_name == NAME_NONE)
+            name->call_name = call_plain_name(reader->profile->names, name->text);
+        call.name = name->call_name;
         calls_keep_outermost(process->process->calls, &call);
     }
     return true;
@@ -78,14 +81,10 @@ static int by_key_then_start(gconstpointer left, gconstpointer right)
 {
     const Launch *a = left;
     const Launch *b = right;
-    return a->key != b->key ? ORDER(a->key, b->key) : ORDER(a->start_ns, b->start_ns);
-}
-
-static void sort_launches(gpointer key, gpointer process, gpointer unused)
-{
-    (void)key;
-    (void)unused;
-    sort_if_needed(((ProcessReader *)process)->launches, by_key_then_start);
+    if (launch_correlation(a) != launch_correlation(b))
+        return ORDER(launch_correlation(a), launch_correlation(b));
+    return launch_thread(a) != launch_thread(b) ? ORDER(launch_thread(a), launch_thread(b))
+                                                : ORDER(a->start_ns, b->start_ns);
 }
 
 bool nsys_read_calls(NsysReader *reader, GError **error)
@@ -93,7 +92,10 @@ bool nsys_read_calls(NsysReader *reader, GError **error)
     if (!export_db_scan(reader->db, "CUPTI_ACTIVITY_KIND_RUNTIME",
                         "start end globalTid correlationId nameId", take_call, reader, error))
         return false;
-    g_hash_table_foreach(reader->processes, sort_launches, NULL);
+    for (guint i = 0; i < reader->processes->len; i++) {
+        Rows *launches = &((ProcessReader *)g_ptr_array_index(reader->processes, i))->launches;
+        sort_rows(launches->data, launches->count, sizeof(Launch), by_key_then_start);
+    }
     return true;
 }
 
@@ -107,22 +109,13 @@ static const char *operator_suffix(const char *text)
     return NULL;
 }
 
-typedef struct {
-    NsysReader *reader;
-    GString *scratch;
-    int64_t last_end_ns; /* of the ranges that have a length */
-} RangeScan;
-
-static void name_range(RangeScan *scan, Span *range, const char *text)
+static void name_range(NsysReader *reader, Span *range, const char *text)
 {
     const char *suffix = operator_suffix(text);
-    if (suffix) {
-        g_string_truncate(scan->scratch, 0);
-        text = g_string_append_len(scan->scratch, text, suffix - text)->str;
-    }
-    if (range->kind == SPAN_RANGE && (suffix || g_str_has_prefix(text, "aten::")))
+    if (range->kind == SPAN_RANGE && (suffix || strncmp(text, ATEN, strlen(ATEN)) == 0))
         range->kind = SPAN_OPERATOR;
-    range->name = names_intern(scan->reader->profile->names, text);
+    range->name = names_intern_start(reader->profile->names, text,
+                                     suffix ? (size_t)(suffix - text) : strlen(text));
 }
 
 static bool is_range_type(int type)
@@ -131,7 +124,7 @@ static bool is_range_type(int type)
            type == NVTX_IMPORTED_START_END;
 }
 
-static bool take_range(void *context, sqlite3_value **row, GError **error)
+static bool take_range(void *context, const ExportValue *row, GError **error)
 {
     enum {
         START,
@@ -142,20 +135,19 @@ static bool take_range(void *context, sqlite3_value **row, GError **error)
         THREAD,
         PAYLOAD
     };
-    RangeScan *scan = context;
-    NsysReader *reader = scan->reader;
+    NsysReader *reader = context;
     if (!nsys_check_start(row[START], error))
         return false;
-    int type = sqlite3_value_int(row[TYPE]);
+    int type = (int)row[TYPE].integer;
     const ExportString *registered = nsys_string(reader, row[TEXT_ID]);
-    const char *text = registered ? registered->text : value_text(row[TEXT]);
+    const char *text = registered ? registered->text : row[TEXT].text;
     if ((type != NVTX_MARK && !is_range_type(type)) || *text == '\0')
         return true;
 
-    Span range = {.start_ns = sqlite3_value_int64(row[START]), .kind = SPAN_RANGE};
-    if (type == NVTX_MARK || value_is_null(row[END]))
+    Span range = {.start_ns = row[START].integer, .kind = SPAN_RANGE};
+    if (type == NVTX_MARK || row[END].is_null)
         range.kind = type == NVTX_MARK ? SPAN_MARK : SPAN_UNCLOSED;
-    range.end_ns = range.kind == SPAN_RANGE ? sqlite3_value_int64(row[END]) : range.start_ns;
+    range.end_ns = range.kind == SPAN_RANGE ? row[END].integer : range.start_ns;
     bool at_raw_clock = range.start_ns == range.end_ns && range.start_ns > PROFILE_MAX_TIME_NS;
     reader->profile->health.unclosed_ranges += range.kind == SPAN_UNCLOSED || at_raw_clock;
     if (at_raw_clock || !nsys_times_possible(reader, range.start_ns, range.end_ns))
@@ -164,43 +156,73 @@ static bool take_range(void *context, sqlite3_value **row, GError **error)
     ProcessReader *process = nsys_process(reader, row[THREAD], error);
     if (!process)
         return false;
-    range.thread = thread_number(process, row[THREAD]);
-    name_range(scan, &range, text);
-    if (!value_is_null(row[PAYLOAD]) && g_str_has_prefix(text, "nccl"))
-        nsys_note_nccl(process, &range, text, value_text(row[PAYLOAD]));
+    range.thread = thread_number(process, row[THREAD].integer);
+    name_range(reader, &range, text);
+    if (!row[PAYLOAD].is_null && g_str_has_prefix(text, "nccl"))
+        nsys_note_nccl(process, &range, text, row[PAYLOAD].text);
     if (range.end_ns > range.start_ns)
-        scan->last_end_ns = MAX(scan->last_end_ns, range.end_ns);
-    g_array_append_val(process->process->ranges, range);
+        reader->last_range_end_ns = MAX(reader->last_range_end_ns, range.end_ns);
+    *rows_add(&process->ranges, Span) = range;
     return true;
+}
+
+bool nsys_read_ranges(NsysReader *reader, GError **error)
+{
+    return export_db_scan(reader->db, "NVTX_EVENTS",
+                          "start end eventType $text? textId? globalTid $jsonText?", take_range,
+                          reader, error);
 }
 
 /*
  * Some versions of nsys write a range that was never closed with no length, at a raw clock value
  * past everything else. Its start is lost, so it can only be counted.
  */
-static void drop_raw_clock_ranges(Profile *profile, Process *process, int64_t last_end_ns)
+static bool is_at_raw_clock(const NsysReader *of_ranges, const Span *range)
 {
-    guint kept = 0;
-    for (guint i = 0; i < process->ranges->len; i++) {
-        const Span *range = span_at(process->ranges, i);
-        if (range->kind == SPAN_RANGE && range->start_ns > last_end_ns + NS_PER_S)
-            profile->health.unclosed_ranges++;
-        else
-            *span_at(process->ranges, kept++) = *range;
-    }
-    g_array_set_size(process->ranges, kept);
+    return range->kind == SPAN_RANGE && range->start_ns > of_ranges->last_range_end_ns + NS_PER_S;
 }
 
-bool nsys_read_ranges(NsysReader *reader, GError **error)
+/* Returns how many ranges it left out. */
+static size_t absorb_process(ProcessReader *process, const NsysReader *of_ranges,
+                             ProcessReader *part, const NameId *names)
 {
-    g_autoptr(GString) scratch = g_string_new(NULL);
-    RangeScan scan = {.reader = reader, .scratch = scratch};
-    if (!export_db_scan(reader->db, "NVTX_EVENTS",
-                        "start end eventType text? textId? globalTid jsonText?", take_range, &scan,
-                        error))
-        return false;
-    for (guint i = 0; i < reader->profile->processes->len; i++)
-        drop_raw_clock_ranges(reader->profile, profile_process(reader->profile, i),
-                              scan.last_end_ns);
+    g_autofree uint16_t *threads = g_new0(uint16_t, part->tids->len + 1);
+    for (guint i = 0; i < part->tids->len; i++)
+        threads[i + 1] = thread_number(process, g_array_index(part->tids, uint32_t, i));
+    nsys_absorb_nccl(process, part, threads);
+
+    /* As a rule they are the process's first ranges, and are renumbered where they lie. */
+    Rows ranges = part->ranges;
+    if (!process->ranges.data) {
+        process->ranges = (Rows){.data = ranges.data, .capacity = ranges.capacity};
+        part->ranges = (Rows){0};
+    }
+    size_t left_out = 0;
+    for (size_t i = 0; i < ranges.count; i++) {
+        Span range = *rows_at(&ranges, Span, i);
+        range.name = names[range.name];
+        range.thread = threads[range.thread];
+        if (is_at_raw_clock(of_ranges, &range))
+            left_out++;
+        else
+            *rows_add(&process->ranges, Span) = range;
+    }
+    return left_out;
+}
+
+bool nsys_absorb_ranges(NsysReader *reader, NsysReader *of_ranges, GError **error)
+{
+    Health *health = &reader->profile->health;
+    health->rows += of_ranges->profile->health.rows;
+    health->impossible_rows += of_ranges->profile->health.impossible_rows;
+    health->unclosed_ranges += of_ranges->profile->health.unclosed_ranges;
+    g_autofree NameId *names = names_absorb(reader->profile->names, of_ranges->profile->names);
+    for (guint i = 0; i < of_ranges->processes->len; i++) {
+        ProcessReader *part = g_ptr_array_index(of_ranges->processes, i);
+        ProcessReader *process = nsys_find_process(reader, part->key, error);
+        if (!process)
+            return false;
+        health->unclosed_ranges += absorb_process(process, of_ranges, part, names);
+    }
     return true;
 }

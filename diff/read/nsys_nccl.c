@@ -61,6 +61,17 @@ void nsys_start_nccl(ProcessReader *process)
     process->communicators = g_array_new(FALSE, FALSE, sizeof(Communicator));
 }
 
+void nsys_absorb_nccl(ProcessReader *process, const ProcessReader *part, const uint16_t *threads)
+{
+    g_array_append_vals(process->communicators, part->communicators->data,
+                        part->communicators->len);
+    for (guint i = 0; i < part->messages->len; i++) {
+        Message message = g_array_index(part->messages, Message, i);
+        message.thread = threads[message.thread];
+        g_array_append_val(process->messages, message);
+    }
+}
+
 /* For these kinds NCCL gives one rank's share, and bandwidth is counted on the whole. */
 static double whole_bytes(const ProcessReader *process, const Message *message)
 {
