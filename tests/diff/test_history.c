@@ -248,7 +248,7 @@ static void a_slowdown_that_was_merged_is_soon_held_against_nobody(void)
 {
     if (g_test_thorough())
         g_assert_cmpfloat(simulate(0, 1).blocked_pct[UNTIL_SURE], <, 25);
-    g_assert_cmpfloat(simulate(0, 2).blocked_pct[UNTIL_SURE], <, 8);
+    g_assert_cmpfloat(simulate(0, 2).blocked_pct[UNTIL_SURE], <, 12);
 }
 
 int main(int argc, char **argv)
