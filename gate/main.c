@@ -31,7 +31,7 @@ static const struct {
 static void print_usage(FILE *stream)
 {
     fputs("Usage: stepgate COMMAND [OPTION...]\n\n"
-          "A regression gate for Nsight Systems captures.\n\nCommands:\n",
+          "A regression gate for GPU profiles.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(stream, "  %-10s %s\n", commands[i].name, commands[i].summary);

@@ -94,7 +94,8 @@ static GPtrArray *list_rank_files(const char *folder, GError **error)
     }
     if (paths->len == 0) {
         fail(error,
-             "%s: the folder holds no capture. Put a .sqlite or .nsys-rep for each rank in it; "
+             "%s: the folder holds no capture. Put a .sqlite, .nsys-rep or PyTorch trace for each "
+             "rank in it; "
              "give files of Nsight Compute or nsight-python by name",
              folder);
         return NULL;

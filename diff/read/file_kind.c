@@ -67,7 +67,8 @@ static bool explain_other_file(const uint8_t *head, GError **error)
         return fail(error, "it is damaged: it begins with zeros. Copy or export it again");
     return fail(error, "it is not an Nsight Systems report or SQLite export, a PyTorch trace, or "
                        "a report or CSV of Nsight Compute or nsight-python. Record one with "
-                       "`nsys profile -t cuda,nvtx --export=sqlite -o run COMMAND`");
+                       "`nsys profile -t cuda,nvtx --export=sqlite -o run COMMAND`, or give ncu "
+                       "--csv for its details or raw page");
 }
 
 bool file_kind_of(const char *path, FileKind *kind, GError **error)

@@ -112,8 +112,22 @@ FrameId frames_innermost_own(Frames *frames, const char *stack)
     return recall(frames, stack, judge_stack);
 }
 
+/* Past the last folder that is named after a user, as in /mnt/nfs/home/USER. */
+static const char *past_user(const char *file)
+{
+    static const char *const parents[] = {"/home/", "/users/", "/Users/", "/scratch/"};
+    const char *rest = file;
+    for (size_t i = 0; i < G_N_ELEMENTS(parents); i++) {
+        const char *parent = g_strrstr(file, parents[i]);
+        const char *end = parent ? strchr(parent + strlen(parents[i]), '/') : NULL;
+        rest = end ? MAX(rest, end + 1) : rest;
+    }
+    return rest;
+}
+
 static const char *public_part(const char *file)
 {
+    const char *earliest = past_user(file);
     if (file[0] != '/' && file[1] != ':')
         return g_str_has_prefix(file, "./") ? file + 2 : file;
     size_t parts = 0;
@@ -122,7 +136,7 @@ static const char *public_part(const char *file)
     size_t kept = parts > PRIVATE_PARTS ? MIN(parts - PRIVATE_PARTS, MAX_KEPT_PARTS) : 1;
     for (; parts >= kept; file++)
         parts -= *file == '/';
-    return file;
+    return MAX(file, earliest);
 }
 
 void frames_describe(const Frames *frames, FrameId frame, Names *names, Origin *origin)

@@ -50,11 +50,17 @@ static bool lacks_pops(const Cutter *cutter, const GArray *markers)
     return false;
 }
 
+/* Times that were written as decimals can make one step end this long after the next begins. */
+#define ROUNDING_NS NS_PER_US
+
 /* A pattern may match a step's children too, and a thread for each GPU may mark the same step. */
 static bool is_part_of(const Cutter *cutter, const RankSteps *rank, const Span *marker,
                        const Span *previous)
 {
-    if (marker->start_ns >= previous->end_ns)
+    if (marker->start_ns >= previous->end_ns ||
+        (marker->start_ns >= previous->end_ns - ROUNDING_NS &&
+         marker->start_ns > previous->start_ns + ROUNDING_NS &&
+         marker->end_ns > previous->end_ns + ROUNDING_NS))
         return false;
     if (cutter->groups->group[marker->name] != cutter->groups->group[previous->name])
         return true;

@@ -127,7 +127,8 @@ static void warn_of_missing_events(Digest *digest, const Profile *profile, const
              options);
     if (!digest->has_ranges)
         warn(digest,
-             "no NVTX ranges, so no step marker or regions. Mark each step, and capture "
+             "no NVTX ranges or annotations, so no step marker or regions. Mark each step, and "
+             "capture "
              "with %s",
              options);
     if (census->work > 0 && census->launched == 0)

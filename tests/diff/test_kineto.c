@@ -103,6 +103,17 @@ static void nanoseconds_survive_a_date(void)
     g_assert_cmpint(work_at(profile, 0)->end_ns, ==, 200);
 }
 
+static void steps_that_overlap_by_rounding_stay_apart(void)
+{
+    g_autoptr(Profile) profile =
+        read_events(EVENT("user_annotation", "ProfilerStep#1", 1, 0, 100.001, "")
+                        EVENT("user_annotation", "ProfilerStep#2", 1, 100, 100, "")
+                            EVENT("user_annotation", "ProfilerStep#3", 1, 200, 100.001, "")
+                                EVENT("user_annotation", "ProfilerStep#4", 1, 300, 100, ""));
+    g_autoptr(CliRun) run = cli_inspect("trace.json");
+    assert_number(run->json, "steps.found", profile_process(profile, 0)->ranges->len);
+}
+
 static void impossible_times_are_counted_and_do_not_move_the_start(void)
 {
     g_autoptr(Profile) profile = read_events(
@@ -174,7 +185,7 @@ static void the_origin_is_the_innermost_frame_of_the_users_own(void)
 {
     /* clang-format off */
     g_autoptr(Profile) profile = read_events(
-        EVENT("python_function", "/home/ada/train.py(3): <module>", 1, 0, 99, "")
+        EVENT("python_function", "/mnt/nfs/home/ada/train.py(3): <module>", 1, 0, 99, "")
         EVENT("python_function", "/home/ada/work/app/models/net.py(8): forward", 1, 10, 20, "")
         EVENT("python_function", "transformers/bert.py(5): forward", 1, 11, 18, "")
         EVENT("python_function", "/opt/site-packages/x/y.py(5): f", 1, 12, 16, "")
@@ -297,5 +308,6 @@ int main(int argc, char **argv)
     ADD_TEST(an_arrow_tells_apart_two_threads_with_one_sequence_number);
     ADD_TEST(the_line_that_grew_is_chosen_though_lines_move);
     ADD_TEST(a_mutated_trace_is_refused_or_read_soundly);
+    ADD_TEST(steps_that_overlap_by_rounding_stay_apart);
     return g_test_run();
 }
