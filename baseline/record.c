@@ -21,6 +21,7 @@ static const Layout stored_layout = LAYOUT(Record,
     FIELD_OF(Record, hardware, OBJECT, hardware_layout),
     FIELD(Record, pinned, FLAG),
     FIELD(Record, step_ms, NUMBER),
+    FIELD(Record, figure, TEXT),
     FIELD(Record, producer_version, TEXT),
     FIELD(Record, accepted, FLAG),
     FIELD_OF(Record, conditions, LIST, conditions_layout));

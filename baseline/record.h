@@ -24,6 +24,7 @@ typedef struct {
     Hardware hardware;
     bool pinned;
     double step_ms; /* the typical step, over all repeats */
+    char *figure;   /* where that is an index for a metric, the metric as people read it */
     char *producer_version;
     bool accepted;      /* its step time is meant, so it starts a new level */
     GArray *conditions; /* Conditions, where `stepgate run` could read them */

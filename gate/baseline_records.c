@@ -27,7 +27,8 @@ bool baseline_report_record(const Output *output, const char *title, const Recor
     g_autoptr(Document) document = document_new();
     g_autofree char *hardware = hardware_describe(&record->hardware);
     document_headline(document, TONE_GOOD, title, "%s, %s on %s", record->name,
-                      quantity_time(record->step_ms).text, hardware);
+                      record->figure ? record->figure : quantity_time(record->step_ms).text,
+                      hardware);
     add_fact_if_known(document, "Reason", record->reason);
     add_fact_if_known(document, "Commit", record->commit);
     add_fact_if_known(document, "Branch", record->branch);
@@ -69,7 +70,7 @@ static void add_record_cells(Block *table, const Record *record)
     block_printf(table, "%.10s %.5s", record->tagged_at, time ? time + 1 : "");
     block_printf(table, "%.*s", SHORT_ID_DIGITS, record->commit ? record->commit : "-");
     block_add(table, hardware);
-    block_add(table, quantity_time(record->step_ms).text);
+    block_add(table, record->figure ? record->figure : quantity_time(record->step_ms).text);
     g_autofree char *note = state ? g_strdup_printf("(%s) ", state) : g_strdup("");
     block_printf(table, "%s%s", note, record->reason ? record->reason : "");
 }

@@ -5,6 +5,8 @@
 #include "baseline/checkout.h"
 #include "ci/environment.h"
 #include "diff/compare/series.h"
+#include "diff/measured/digest.h"
+#include "diff/measured/units.h"
 
 static bool add_snapshot(Tagging *tagging, const Subject *subject, Record *record, GError **error)
 {
@@ -69,6 +71,13 @@ static bool add_abstracts(Tagging *tagging, const Captures *captures, Record *re
     for (guint i = 0; i < digests->len; i++)
         g_ptr_array_add(tagging->abstracts, abstract_new(g_ptr_array_index(digests, i), narrowing));
     record->step_ms = typical_step_ms(digests);
+    const Digest *first = g_ptr_array_index(digests, 0);
+    if (digest_is_measured(first) && !unit_is(measured_gated_unit(first), UNIT_NS))
+        record->figure =
+            g_strdup_printf("%s %s", first->gated_metric,
+                            quantity_measured(measured_from_ns(first, record->step_ms * NS_PER_MS),
+                                              measured_gated_unit(first))
+                                .text);
     return true;
 }
 

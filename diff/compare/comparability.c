@@ -63,13 +63,13 @@ static char *steps_obstacle(const Digest *lacking, const Digest *other)
     return NULL;
 }
 
-static char *find_obstacle(Sides sides)
+static char *find_obstacle(Sides sides, const Policy *policy)
 {
     for (size_t i = 0; i < sides.count; i++)
         if (sides.digests[i]->defect)
             return g_strdup_printf("%s: %s", sides.digests[i]->capture.path,
                                    sides.digests[i]->defect);
-    char *mismatch = measured_obstacle(sides);
+    char *mismatch = measured_obstacle(sides, policy->threshold_pct);
     if (mismatch)
         return mismatch;
     for (size_t i = 1; i < sides.count; i++) {
@@ -196,7 +196,7 @@ bool comparability_check(Comparison *comparison, Sides sides, const Policy *poli
         stale ? g_strdup_printf("%s is the baseline's own capture, so it is a stale file. Check "
                                 "that this run profiled the job, and that no cache restores it",
                                 stale->capture.path)
-              : find_obstacle(sides);
+              : find_obstacle(sides, policy);
     if (comparison->advice) {
         comparison->verdict = VERDICT_INCONCLUSIVE;
         comparison->reason = REASON_NOT_COMPARABLE;

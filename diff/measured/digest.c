@@ -188,6 +188,7 @@ static char *identify(const Measurements *measurements)
     for (guint i = 0; i < measurements->rows->len; i++) {
         const MeasuredRow *row = measured_row(measurements, i);
         g_checksum_update(sum, (const guchar *)row->name, -1);
+        g_checksum_update(sum, (const guchar *)&row->launches, sizeof row->launches);
         for (guint column = 0; column < row->means->len; column++) {
             float value = (float)measured_cell(row->means, column);
             if (!isnan(value))

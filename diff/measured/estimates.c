@@ -1,19 +1,26 @@
 #include "diff/measured/estimates.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "diff/compare/verdict.h"
 #include "diff/measured/digest.h"
+#include "diff/order.h"
 
 /* Fewer rows say too little about how rows scatter. */
 #define MIN_SCATTER_ROWS 8
 
 /*
- * A row this many robust deviations from the median has changed, and is no part of the scatter. So
- * has one this far from it on the log scale, however many others did too.
+ * A row has changed, and is no part of the scatter, when it is this many times as far from the
+ * centre as that share of the rows is; or this far from it on the log scale, however many others
+ * are too.
  */
-#define CHANGED_DEVIATIONS 5.0
+#define CHANGED_DISTANCES 12.0
+#define USUAL_QUANTILE 0.4
 #define CHANGED_DISTANCE 0.08
+
+/* Processes do not differ by more. Rows that do have been retuned. */
+#define MAX_SCATTER 0.03
 
 /* What is left after such a cut is worth this share of its values in degrees of freedom. */
 #define SCATTER_EFFICIENCY 0.7
@@ -119,17 +126,29 @@ static double margin_among(Estimate estimate, size_t rows, GArray *factors)
     return measured_cell(factors, df) * sqrt(estimate.variance);
 }
 
-/* It overwrites the values. */
+/*
+ * It overwrites the values. The centre is that of their densest half, since with one annotation of
+ * two changed, the median lies between two clusters.
+ */
 static Estimate scatter_of(double *values, size_t count)
 {
-    double median = sample_median(values, count);
-    double reach =
-        fmin(CHANGED_DEVIATIONS * sample_robust_deviation(values, count), CHANGED_DISTANCE);
+    qsort(values, count, sizeof *values, order_doubles);
+    size_t half = count / 2;
+    size_t first = 0;
+    for (size_t i = 1; i + half <= count; i++)
+        if (values[i + half - 1] - values[i] < values[first + half - 1] - values[first])
+            first = i;
+    double centre = values[first + half / 2];
+    g_autofree double *distances = g_new(double, count);
+    for (size_t i = 0; i < count; i++)
+        distances[i] = fabs(values[i] - centre);
+    double reach = fmin(CHANGED_DISTANCES * sample_quantile(distances, count, USUAL_QUANTILE),
+                        CHANGED_DISTANCE);
     size_t kept = 0;
     for (size_t i = 0; i < count; i++)
-        if (fabs(values[i] - median) <= reach)
+        if (distances[i] <= reach)
             values[kept++] = values[i];
-    return (Estimate){0, kept > 0 ? sample_variance(values, kept) : 0,
+    return (Estimate){0, fmin(sample_variance(values, kept), MAX_SCATTER * MAX_SCATTER),
                       SCATTER_EFFICIENCY * (double)count};
 }
 

@@ -121,6 +121,24 @@ static bool is_other_length(const Joint *joint, size_t capture)
     return true;
 }
 
+/*
+ * A lone kernel's count has no other to move alike with. More launches of it are more work, and
+ * fewer of the same are no gain.
+ */
+static bool is_rescaled(const Joint *joint, size_t capture)
+{
+    if (!is_other_length(joint, capture))
+        return false;
+    const JointRow *row = joint_row(joint, 0);
+    const MeasuredRow **rows = row->rows;
+    double slowdown =
+        joint_cell(row, capture, joint->gated).value / joint_cell(row, 0, joint->gated).value;
+    return joint->sides.digests[0]->measurements.rows->len > 1 ||
+           (rows[capture]->launches < rows[0]->launches &&
+            g_strcmp0(rows[capture]->grid, rows[0]->grid) == 0 &&
+            slowdown <= 1 + DEFAULT_THRESHOLD_PCT / 100);
+}
+
 static void clear_row(gpointer data)
 {
     g_free((gpointer)((JointRow *)data)->rows);
@@ -139,7 +157,7 @@ Joint *joint_new(Sides sides)
         join_renamed(joint);
     for (size_t capture = 0; capture < sides.count; capture++) {
         joint->gated[capture] = measured_gated_column(sides.digests[capture]);
-        joint->is_rescaled[capture] = is_other_length(joint, capture);
+        joint->is_rescaled[capture] = is_rescaled(joint, capture);
     }
     return joint;
 }

@@ -6,6 +6,8 @@
 #include "diff/measured/estimates.h"
 #include "diff/measured/units.h"
 
+#define MAX_LOST_SHARE 0.5
+
 static double multiprocessors(const Measurements *measurements)
 {
     return measured_cell(measured_row(measurements, 0)->means,
@@ -57,7 +59,83 @@ static char *pair_obstacle(const Digest *a, const Digest *b)
     return obstacle || a_tool == TOOL_NONE ? obstacle : metric_obstacle(a, b);
 }
 
-char *measured_obstacle(Sides sides)
+/* What became of the first baseline's kernel time in another capture. */
+typedef struct {
+    double whole_ns;
+    double lost_ns;    /* with launches that are gone */
+    double shared_ns;  /* of the kernels that both have */
+    double retimed_ns; /* those, at the other capture's time a launch */
+    double own_ns;     /* the other capture's sum */
+    bool has_more;     /* a new kernel, more launches, or another shape */
+} Shrinkage;
+
+static Shrinkage shrinkage_of(const Joint *joint, size_t capture)
+{
+    Shrinkage sums = {0};
+    for (guint i = 0; i < joint->rows->len; i++) {
+        const JointRow *row = joint_row(joint, i);
+        double before = joint_launches(joint, row, 0);
+        double after = joint_launches(joint, row, capture);
+        double before_ns = fmax(joint_row_ns(joint, row, 0), 0);
+        double after_ns = fmax(joint_row_ns(joint, row, capture), 0);
+        bool is_shared = before > 0 && after > 0;
+        sums.has_more |=
+            after > before ||
+            (is_shared && (g_strcmp0(row->rows[0]->grid, row->rows[capture]->grid) != 0 ||
+                           !g_str_equal(row->rows[0]->name, row->rows[capture]->name)));
+        sums.whole_ns += before_ns;
+        sums.own_ns += after_ns;
+        sums.lost_ns += after < before ? before_ns * (1 - after / before) : 0;
+        sums.shared_ns += is_shared ? before_ns : 0;
+        sums.retimed_ns += is_shared ? after_ns * before / after : 0;
+    }
+    return sums;
+}
+
+/* Fusing kernels changes those that stay. A run that died only has fewer. */
+static char *lost_launches(const Joint *joint, double threshold_pct)
+{
+    double limit = 1 + threshold_pct / 100;
+    for (size_t capture = joint->sides.baselines; capture < joint->sides.count; capture++) {
+        Shrinkage sums = shrinkage_of(joint, capture);
+        bool hides_slowdown =
+            sums.retimed_ns > limit * sums.shared_ns && sums.own_ns <= limit * sums.whole_ns;
+        if (!sums.has_more &&
+            (sums.lost_ns > MAX_LOST_SHARE * sums.whole_ns || (sums.lost_ns > 0 && hides_slowdown)))
+            return g_strdup_printf(
+                "%s lacks launches that took %.0f%% of the baseline's kernel time, and launch for "
+                "launch the rest are %+.1f%%. Check that the job ran to its end, with the same -c "
+                "and -k; if the launches were removed on purpose, accept this",
+                joint->sides.digests[capture]->capture.path, 100 * sums.lost_ns / sums.whole_ns,
+                sums.shared_ns > 0 ? 100 * (sums.retimed_ns / sums.shared_ns - 1) : 0);
+    }
+    return NULL;
+}
+
+/* What is left would pass, whatever became of the configurations under test. */
+static char *lost_configurations(const Joint *joint)
+{
+    size_t shared = 0;
+    size_t before = 0;
+    size_t removed = 0;
+    for (guint i = 0; i < joint->rows->len; i++) {
+        const JointRow *row = joint_row(joint, i);
+        shared += joint_is_shared(joint, row);
+        before += row->first[SIDE_BEFORE] != NULL;
+        removed += !row->first[SIDE_AFTER];
+    }
+    if (shared == 0)
+        return g_strdup("the files have no annotation with the same parameters in common. Keep the "
+                        "names and at least one configuration, or tag a new baseline");
+    return removed > 1 && (double)removed >= MAX_LOST_SHARE * (double)before
+               ? g_strdup_printf(
+                     "%zu of the baseline's %zu configurations are gone. Check that the benchmark "
+                     "ran to its end; if they were renamed or removed on purpose, accept this",
+                     removed, before)
+               : NULL;
+}
+
+char *measured_obstacle(Sides sides, double threshold_pct)
 {
     for (size_t i = 1; i < sides.count; i++) {
         for (size_t earlier = 0; earlier < i; earlier++) {
@@ -66,12 +144,11 @@ char *measured_obstacle(Sides sides)
                 return obstacle;
         }
     }
-    if (sides.digests[0]->measurements.tool != TOOL_NSIGHT_PYTHON)
+    Tool tool = sides.digests[0]->measurements.tool;
+    if (tool == TOOL_NONE)
         return NULL;
     g_autoptr(Joint) joint = joint_new(sides);
-    for (guint i = 0; i < joint->rows->len; i++)
-        if (joint_is_shared(joint, joint_row(joint, i)))
-            return NULL;
-    return g_strdup("the files have no annotation with the same parameters in common. Keep the "
-                    "names and at least one configuration, or tag a new baseline");
+    if (tool == TOOL_NSIGHT_PYTHON)
+        return lost_configurations(joint);
+    return sides.baselines > 0 ? lost_launches(joint, threshold_pct) : NULL;
 }

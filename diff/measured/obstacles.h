@@ -5,6 +5,6 @@
 #include "diff/compare/compare.h"
 
 /* With the fix; NULL if they can be, or if all have timelines. No digest has a defect. */
-char *measured_obstacle(Sides sides);
+char *measured_obstacle(Sides sides, double threshold_pct);
 
 #endif

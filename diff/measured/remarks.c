@@ -33,26 +33,30 @@ static const RowChange *blamed_row(const Comparison *comparison)
     const Findings *findings = &comparison->measurements;
     bool is_slower = comparison->verdict == VERDICT_REGRESSION;
     bool is_proven = is_slower || comparison->verdict == VERDICT_IMPROVEMENT;
+    bool has_slower_row =
+        findings->tool == TOOL_NSIGHT_PYTHON && count_status(findings, ROW_SLOWER) > 0;
     double least_ms = CAUSE_SHARE * comparison->step_time.chosen.delta.before_ms;
     for (guint i = 0; i < findings->rows->len; i++) {
         const RowChange *row = row_at(findings, i);
         bool has_moved = findings->tool == TOOL_NSIGHT_COMPUTE
                              ? fabs(row->delta_ms) >= least_ms || row_change_is_notable(row)
                              : row->status == ROW_SLOWER || row->status == ROW_FASTER;
-        if (is_proven ? row->delta_ms != 0 && (row->delta_ms > 0) == is_slower : has_moved)
+        bool fits_verdict =
+            is_proven ? row->delta_ms != 0 && (row->delta_ms > 0) == is_slower : has_moved;
+        if (has_slower_row ? row->status == ROW_SLOWER : fits_verdict)
             return row;
     }
     return NULL;
 }
 
-static char *kernel_cause(const RowChange *row)
+static char *kernel_cause(const RowChange *row, bool at_equal_launches)
 {
     GString *text = g_string_new(NULL);
     g_autofree char *moves = row_change_moves(row, MOVES_IN_CAUSE);
     g_string_printf(text, "`%s` %s", row->label, quantity_time_change(row->delta_ms).text);
     if (row->status == ROW_NEW || row->status == ROW_REMOVED)
         g_string_append(text, row->status == ROW_NEW ? ", a new kernel" : ", no longer launched");
-    else if (fabs(row->after.launches - row->before.launches) >= 0.5)
+    else if (!at_equal_launches && fabs(row->after.launches - row->before.launches) >= 0.5)
         g_string_append_printf(text, ", launches %.0f -> %.0f", row->before.launches,
                                row->after.launches);
     if (*moves)
@@ -76,7 +80,8 @@ static char *configuration_cause(const Findings *findings, const RowChange *row)
         100 * (row->after.value / row->before.value - 1),
         quantity_measured_pair(row->before.value, row->after.value, findings->unit).text,
         proven > 0 ? proven : alike, compared,
-        proven == 0 ? "measured" : (proven == 1 ? "is proven" : "are proven"),
+        proven == 0 || isnan(row->interval_pct[0]) ? "measured"
+                                                   : (proven == 1 ? "is proven" : "are proven"),
         is_worse ? "slower" : "faster");
 }
 
@@ -86,7 +91,7 @@ char *remarks_cause(const Comparison *comparison)
     if (!row)
         return NULL;
     return comparison->measurements.tool == TOOL_NSIGHT_COMPUTE
-               ? kernel_cause(row)
+               ? kernel_cause(row, comparison->measurements.at_equal_launches)
                : configuration_cause(&comparison->measurements, row);
 }
 

@@ -8,6 +8,9 @@
 #include "diff/measured/estimates.h"
 #include "diff/measured/units.h"
 
+/* What three rows in four lost, all share. */
+#define SHARED_QUANTILE 0.25
+
 typedef struct {
     const Joint *joint;
     const Series *series;
@@ -216,13 +219,13 @@ static RuleResult judge_rule(const Context *context, const Rule *rule, const Fin
                         "this capture does not measure it; limit the rule with `workload =`");
 }
 
-static double median_worse_pct(const GArray *rows)
+static double shared_worse_pct(const GArray *rows)
 {
     g_autoptr(GArray) values = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < rows->len; i++)
         if (!isnan(g_array_index(rows, RowChange, i).worse_pct))
             g_array_append_val(values, g_array_index(rows, RowChange, i).worse_pct);
-    return sample_median((const double *)values->data, values->len);
+    return sample_quantile((const double *)values->data, values->len, SHARED_QUANTILE);
 }
 
 /*
@@ -231,13 +234,16 @@ static double median_worse_pct(const GArray *rows)
  */
 static const RowChange *slowest_configuration(const GArray *rows, double threshold_pct)
 {
-    double bar_pct = (1 + fmax(median_worse_pct(rows), 0) / 100) * (100 + threshold_pct) - 100;
+    double bar_pct = (1 + fmax(shared_worse_pct(rows), 0) / 100) * (100 + threshold_pct) - 100;
     const RowChange *slowest = NULL;
     for (guint i = 0; i < rows->len; i++) {
         const RowChange *row = &g_array_index(rows, RowChange, i);
         if (row->status == ROW_FAILED && !isnan(row->before.value))
             return row;
-        if (row->interval_pct[0] > bar_pct && (!slowest || row->worse_pct > slowest->worse_pct))
+        /* With one run and so no interval, the limit stands in for the margin. */
+        double least_pct =
+            isnan(row->interval_pct[0]) ? row->worse_pct - threshold_pct : row->interval_pct[0];
+        if (least_pct > bar_pct && (!slowest || row->worse_pct > slowest->worse_pct))
             slowest = row;
     }
     return slowest;
@@ -252,8 +258,8 @@ static void judge_configurations(Comparison *comparison, double threshold_pct)
     g_autofree char *message =
         row->status == ROW_FAILED
             ? g_strdup_printf("`%s` has no value in the candidate. Check that it ran", row->label)
-            : g_strdup_printf("`%s` is %.1f%% slower, and at least %.1f%%; limit +%g%%", row->label,
-                              row->worse_pct, row->interval_pct[0], threshold_pct);
+            : g_strdup_printf("`%s` is %.1f%% slower; limit +%g%%", row->label, row->worse_pct,
+                              threshold_pct);
     rules_add_failure(comparison, EACH_CONFIGURATION_RULE, message);
     RuleResult *result =
         &g_array_index(comparison->gate.rules, RuleResult, comparison->gate.rules->len - 1);

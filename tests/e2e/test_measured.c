@@ -572,6 +572,70 @@ static void the_first_snapshots_of_measurements_are_still_read(void)
     assert_near(benchmark->json, "step_time.interval_pct.0", 39.7, 0.5);
 }
 
+static void lost_launches_are_no_gain_and_more_are_a_slowdown(void)
+{
+    static const struct {
+        int before[2]; /* launches of gemm and softmax */
+        int after[2];
+        double gemm_us;
+        const char *verdict;
+        int status;
+    } cases[] = {
+        {{10, 1}, {1, 1}, 1500, "not_comparable", 1},
+        {{4, 4}, {3, 4}, 1800, "not_comparable", 1},
+        {{2, 2}, {2, 0}, 1500, "improvement_likely", 0},
+        {{1, 0}, {2, 0}, 1500, "regression_likely", 1},
+        {{10, 0}, {6, 0}, 1500, "neutral", 0},
+        {{4, 0}, {1, 0}, 3000, "not_comparable", 1},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        for (int side = 0; side < 2; side++) {
+            const int *launches = side ? cases[i].after : cases[i].before;
+            NcuRun run = ncu_default();
+            run.kernels[0].us = side ? cases[i].gemm_us : run.kernels[0].us;
+            run.kernels[0].launches = launches[0];
+            run.kernels[1].launches = launches[1];
+            ncu_write(&run, side ? "after.csv" : "before.csv");
+        }
+        g_autoptr(CliRun) run = cli_run("diff before.csv after.csv --gate 5 --format json");
+        assert_verdict(run, cases[i].verdict, cases[i].status);
+    }
+}
+
+/* Eight sizes of each annotation, in the form of profiled_data. A time of 0 leaves `ours` out. */
+static void write_two_annotations(const char *path, double ours_ns)
+{
+    g_autoptr(GString) text =
+        g_string_new("Annotation,Value,Metric,Kernel,GPU,Host,ComputeClock,MemoryClock,n\n");
+    for (int i = 0; i < (ours_ns > 0 ? 80 : 40); i++)
+        g_string_append_printf(text, "%s,%f,gpu__time_duration.sum,k,H100,h,1,1,%d\n",
+                               i < 40 ? "reference" : "ours", (i < 40 ? 1000 : ours_ns) + i % 5,
+                               i / 5 % 8);
+    files_write(path, text->str, -1);
+}
+
+static void one_annotation_of_two_is_neither_noise_nor_dispensable(void)
+{
+    write_two_annotations("before.csv", 1000);
+    write_two_annotations("slower.csv", 1090);
+    write_two_annotations("lost.csv", 0);
+    g_autoptr(CliRun) slower = cli_run("diff before.csv slower.csv --gate 5 --format json");
+    assert_verdict(slower, "neutral", 1);
+    assert_contains(field_text(slower->json, "cause"), "8 of 16 configurations are proven slower");
+    g_autoptr(CliRun) lost = cli_run("diff before.csv lost.csv --gate 5 --format json");
+    assert_verdict(lost, "not_comparable", 1);
+}
+
+static void a_record_shows_a_rate_in_its_own_terms(void)
+{
+    Benchmark benchmark = benchmark_default();
+    benchmark.derived = "TFLOPS";
+    benchmark.lacks_time = true;
+    benchmark_write(&benchmark, 1, "rates.csv");
+    g_autoptr(CliRun) run = cli_run("baseline tag rates rates.csv");
+    assert_matches(run->out, "^Tagged: rates, TFLOPS [0-9.]+\\w? on");
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -603,5 +667,8 @@ int main(int argc, char **argv)
     ADD_TEST(check_reports_kernels_in_the_job_summary);
     ADD_TEST(a_saved_report_renders_the_same);
     ADD_TEST(the_first_snapshots_of_measurements_are_still_read);
+    ADD_TEST(lost_launches_are_no_gain_and_more_are_a_slowdown);
+    ADD_TEST(one_annotation_of_two_is_neither_noise_nor_dispensable);
+    ADD_TEST(a_record_shows_a_rate_in_its_own_terms);
     return g_test_run();
 }
