@@ -196,10 +196,10 @@ bool output_comparison(const Output *output, const Comparison *comparison, GErro
 {
     const Output targets[] = {
         *output,
-        {.path = output->markdown_path, .style = {FORMAT_MARKDOWN}},
-        {.path = output->json_path, .style = {FORMAT_JSON}},
-        {.path = output->junit_path, .style = {FORMAT_JUNIT}},
-        {.path = output->html_path, .style = {FORMAT_HTML}},
+        {.path = output->markdown_path, .style = {.format = FORMAT_MARKDOWN}},
+        {.path = output->json_path, .style = {.format = FORMAT_JSON}},
+        {.path = output->junit_path, .style = {.format = FORMAT_JUNIT}},
+        {.path = output->html_path, .style = {.format = FORMAT_HTML}},
     };
     /* One that cannot be written does not cost the user the others. */
     bool written = true;
