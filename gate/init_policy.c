@@ -11,7 +11,7 @@
 /* Less waiting than this is not worth a remark. */
 #define NOTABLE_WAITING_PCT 10
 
-/* A suggested rule lets a change of less than this share of the step through. */
+/* A kernel with less of the step gets no rule, and a rule lets a smaller change through. */
 #define NEGLIGIBLE_SHARE 0.005
 
 /* A quoted glob that matches `name`. What a line could not hold, or a reader not see, is a ?. */
@@ -100,6 +100,8 @@ static void append_kernel_rules(GString *text, const Inspection *inspection)
     g_autoptr(GArray) weights = weigh_kernels(inspection);
     for (guint i = 0; i < MIN(weights->len, SUGGESTED_KERNELS); i++) {
         const Weight *weight = &g_array_index(weights, Weight, i);
+        if (weight->step_ms < NEGLIGIBLE_SHARE * inspection->step_ms)
+            break;
         /* The number keeps names apart that differ only in what is cut or replaced. */
         g_autofree char *name =
             g_strdup_printf("%u-%.*s", i + 1, MAX_RULE_NAME_BYTES, weight->name);

@@ -131,13 +131,11 @@ static char *gitlab_text(const Workflow *workflow, const char *command)
         g_autofree char *folder = g_shell_quote(workflow->folder);
         append_script(script, "cd ./", folder);
     }
-    g_autofree char *report = g_strdup_printf("--junit-out %s -- ", workflow->folder
-                                                  ? "\"$CI_PROJECT_DIR/stepgate.xml\""
-                                                  : "stepgate.xml");
+    const char *report = workflow->folder ? "\"$CI_PROJECT_DIR/stepgate.xml\"" : "stepgate.xml";
+    g_autofree char *call = g_strdup_printf("stepgate %s --junit-out %s -- ",
+                                            workflow->capture ? "check" : "run --check", report);
     g_autofree char *operand =
         workflow->capture ? g_shell_quote(workflow->capture) : as_program(command);
-    g_autofree char *call =
-        g_strconcat(workflow->capture ? "stepgate check " : "stepgate run --check ", report, NULL);
     if (workflow->capture)
         append_script(script, "", command);
     append_script(script, call, operand);
