@@ -18,7 +18,7 @@ target_link_libraries(stepgate_samples PUBLIC stepgate_test_support stepgate_ci)
 set(libraries stepgate_samples stepgate_ci stepgate_baseline stepgate_diff)
 
 # tests/diff/test_stats.c becomes the program build/tests/diff_stats and the test diff/stats.
-foreach(folder diff baseline ci gate e2e)
+foreach(folder diff baseline ci gate e2e fuzz)
   file(GLOB sources CONFIGURE_DEPENDS ${folder}/test_*.c)
   foreach(source ${sources})
     get_filename_component(name ${source} NAME_WE)
@@ -32,6 +32,9 @@ foreach(folder diff baseline ci gate e2e)
       SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT G_SLICE=always-malloc)
   endforeach()
 endforeach()
+
+add_subdirectory(fuzz)
+target_link_libraries(fuzz_seeds PRIVATE stepgate_fuzz)
 
 # tests/bench/store.c becomes build/tests/bench_store.
 file(GLOB sources CONFIGURE_DEPENDS bench/*.c)

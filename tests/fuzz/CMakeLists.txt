@@ -1,0 +1,16 @@
+option(STEPGATE_FUZZ "Build the libFuzzer programs, as tests/fuzz/run does" OFF)
+
+set(targets csv export kineto policy record report snapshot)
+list(TRANSFORM targets APPEND .c OUTPUT_VARIABLE sources)
+set(from_gate ini.c options.c policy_file.c policy_rule.c saved_report.c)
+list(TRANSFORM from_gate PREPEND ${PROJECT_SOURCE_DIR}/gate/)
+add_library(stepgate_fuzz STATIC ${sources} ${from_gate} json_mutation.c pipeline.c samples.c)
+target_link_libraries(stepgate_fuzz PUBLIC ${libraries})
+
+if(STEPGATE_FUZZ)
+  foreach(target ${targets})
+    add_executable(fuzz_${target} libfuzzer.c)
+    target_compile_definitions(fuzz_${target} PRIVATE TARGET=${target}_target)
+    target_link_libraries(fuzz_${target} PRIVATE stepgate_fuzz -fsanitize=fuzzer)
+  endforeach()
+endif()

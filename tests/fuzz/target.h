@@ -1,0 +1,25 @@
+/* A fuzz target: one kind of input, from its bytes to a report. docs/development.md says how to run
+ * one. */
+#ifndef TESTS_FUZZ_TARGET_H
+#define TESTS_FUZZ_TARGET_H
+
+#include "tests/fuzz/pipeline.h"
+
+typedef struct {
+    const char *name;
+    /* Adds valid inputs, as GBytes. Like `consume`, it may write in the working directory. */
+    void (*add_seeds)(const Samples *samples, GPtrArray *seeds);
+    /* Whether the input was accepted. */
+    bool (*consume)(const Samples *samples, GBytes *input);
+    bool is_json;
+} Target;
+
+extern const Target csv_target;
+extern const Target export_target;
+extern const Target kineto_target;
+extern const Target policy_target;
+extern const Target record_target;
+extern const Target report_target;
+extern const Target snapshot_target;
+
+#endif
