@@ -78,9 +78,10 @@ bool digest_check(const Digest *digest, GError **error)
         if (!check_ledger(g_array_index(digest->kinds, StepKind, k).typical, error) ||
             !check_ledger(g_array_index(digest->kinds, StepKind, k).mean, error))
             return false;
+    if (!measurements_check(&digest->measurements, error))
+        return false;
     if (digest_is_measured(digest) &&
         (measured_gated_column(digest) == NO_COLUMN || !(digest->gated_scale > 0)))
         return fail(error, "it does not say which of its measurements is gated");
-    return measurements_check(&digest->measurements, error) && check_steps(digest, error) &&
-           check_kernels(digest->kernels, error);
+    return check_steps(digest, error) && check_kernels(digest->kernels, error);
 }

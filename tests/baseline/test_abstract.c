@@ -74,6 +74,17 @@ static void an_impossible_summary_is_refused(void)
     }
 }
 
+static void a_gated_metric_is_not_sought_among_nameless_ones(void)
+{
+    static const char text[] =
+        "[{\"digest\": {\"capture\": {\"profile_id\": \"1\", \"ranks\": 1}, \"gated_metric\": "
+        "\"time\", "
+        "\"measurements\": {\"tool\": \"nsight_compute\", \"columns\": [{}], \"rows\": [{}]}}}]";
+    g_autoptr(GError) error = NULL;
+    g_assert_null(abstracts_from_text(text, strlen(text), &error));
+    assert_contains(error->message, "metric 0 has no name");
+}
+
 static void collect_paths(const cJSON *json, const char *path, GPtrArray *paths)
 {
     int index = 0;
@@ -114,6 +125,7 @@ int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
     ADD_TEST(an_impossible_summary_is_refused);
+    ADD_TEST(a_gated_metric_is_not_sought_among_nameless_ones);
     ADD_TEST(a_mutated_summary_is_refused_or_safe);
     return g_test_run();
 }

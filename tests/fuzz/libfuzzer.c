@@ -1,5 +1,6 @@
 /* What libFuzzer calls, for the target that TARGET names. It runs in a folder of its own. */
 #include <glib/gstdio.h>
+#include <stdlib.h>
 
 #include "tests/fuzz/json_mutation.h"
 #include "tests/fuzz/target.h"
@@ -19,9 +20,18 @@ static const Samples *samples_once(void)
     return samples;
 }
 
+/* GLib's own fatal messages end in a trap, on which libFuzzer does not save the input. */
+static void abort_on_message(const char *domain, GLogLevelFlags level, const char *message,
+                             gpointer data)
+{
+    g_log_default_handler(domain, level, message, data);
+    if (level & (G_LOG_LEVEL_ERROR | G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING))
+        abort();
+}
+
 int LLVMFuzzerInitialize(G_GNUC_UNUSED int *argc, G_GNUC_UNUSED char ***argv)
 {
-    g_log_set_always_fatal(G_LOG_LEVEL_CRITICAL | G_LOG_LEVEL_WARNING);
+    g_log_set_default_handler(abort_on_message, NULL);
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     TARGET.add_seeds(samples_once(), seeds);
     g_assert_no_errno(g_mkdir_with_parents("seeds", 0777));
