@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "gate/draft.h"
 #include "gate/options.h"
 
 static const char *const format_names[FORMAT_COUNT] = {"terminal", "markdown", "json",
@@ -125,35 +126,25 @@ bool output_draws_timelines(const Output *output)
            output->style.format == FORMAT_TRACE;
 }
 
-static bool write_stream(FILE *stream, const char *name, const char *what, GBytes *bytes,
-                         GError **error)
+/* Closes the descriptor, too. False with errno. */
+static bool write_all(int descriptor, GBytes *bytes)
 {
+    FILE *stream = fdopen(descriptor, "w");
+    if (!stream)
+        return false;
     size_t size = 0;
     const char *data = g_bytes_get_data(bytes, &size);
-    if (!stream || fwrite(data, 1, size, stream) != size || fflush(stream) != 0)
-        return fail(error, "%s: cannot write the %s (%s)", name, what, g_strerror(errno));
-    return true;
+    bool is_written = size == 0 || fwrite(data, 1, size, stream) == size;
+    return fclose(stream) == 0 && is_written;
 }
 
 bool output_write_bytes(const Output *output, const char *what, GBytes *bytes, GError **error)
 {
-    if (!output->path)
-        return write_stream(stdout, "standard output", what, bytes, error);
-
-    /* Renaming a new file into place would replace /dev/stdout, a pipe or a link with it. */
-    struct stat status;
-    if (lstat(output->path, &status) == 0 && !S_ISREG(status.st_mode)) {
-        FILE *stream = fopen(output->path, "w");
-        bool written = write_stream(stream, output->path, what, bytes, error);
-        if (stream)
-            fclose(stream);
-        return written;
-    }
-    g_autoptr(GError) cause = NULL;
-    return g_file_set_contents(output->path, g_bytes_get_data(bytes, NULL),
-                               (gssize)g_bytes_get_size(bytes), &cause) ||
-           fail(error, "%s: cannot write the %s (%s). Check its folder, or name another file",
-                output->path, what, cause->message);
+    fflush(stdout);
+    g_auto(Draft) draft = {0};
+    int descriptor = draft_open(&draft, output->path);
+    return (descriptor >= 0 && write_all(descriptor, bytes) && draft_finish(&draft)) ||
+           draft_fail(output->path, what, errno, error);
 }
 
 bool output_write(const Output *output, const char *report, GError **error)

@@ -55,6 +55,14 @@ static void break_stale_locks(const Store *store)
     }
 }
 
+static bool make_repository(const Store *store, GError **error)
+{
+    scratch_hold_signals();
+    bool is_made = folder_make_repository(store->folder, error);
+    scratch_release_signals();
+    return is_made;
+}
+
 /* A repository is opened before it is locked, so that no lock is ever put in a checkout. */
 static bool local_open(Store *store, const StoreOptions *options, StoreMode mode, GError **error)
 {
@@ -65,7 +73,7 @@ static bool local_open(Store *store, const StoreOptions *options, StoreMode mode
         (folder_is_repository(store->folder) && !store_open_repository(store, error)) ||
         !folder_lock(lock, writes, store->timeout_s, &store->lock, error))
         return false;
-    if (!folder_is_repository(store->folder) && !folder_make_repository(store->folder, error))
+    if (!folder_is_repository(store->folder) && !make_repository(store, error))
         return false;
     if (writes)
         break_stale_locks(store);
@@ -132,7 +140,9 @@ static Swap local_swap(Store *store, const GArray *changes, GError **error)
 {
     for (guint i = 0; i < changes->len; i++) {
         const RefChange *change = ref_change_at(changes, i);
+        scratch_hold_signals();
         int code = move_ref(store->repository, change);
+        scratch_release_signals();
         if (code == GIT_EMODIFIED || code == GIT_ELOCKED || code == GIT_ENOTFOUND)
             return local_refresh(store, NULL, error) ? SWAP_LOST : SWAP_FAILED;
         if (code < 0) {

@@ -5,6 +5,7 @@
 #include "baseline/libgit.h"
 #include "baseline/store/store.h"
 #include "baseline/store/transfer.h"
+#include "diff/scratch.h"
 
 #define ALL_REFS "refs/stepgate/"
 #define BASELINE_REFS ALL_REFS "baselines/"
@@ -48,6 +49,7 @@ struct Store {
     GHashTable *refs;     /* name -> git_oid: all under ALL_REFS, as last seen */
     Server *server;       /* NULL for a path */
     bool has_all_records; /* since store_names() fetched them */
+    Scratch *cache;       /* its folder, which only a command that ends in good order keeps */
     bool is_cache_in_use;
     bool is_cache_suspect;
 };

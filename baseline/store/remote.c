@@ -27,8 +27,9 @@ static bool open_cache(Store *store, StoreMode mode, GError **error)
     g_autoptr(GPtrArray) files = folder_files(store->folder);
     bool is_kept = mode != STORE_READ_AFRESH && !g_file_test(mark, G_FILE_TEST_EXISTS) &&
                    files->len <= MAX_CACHE_FILES && folder_bytes(files) <= MAX_CACHE_BYTES;
-    if (!g_file_set_contents(mark, "", 0, error))
+    if (!g_file_set_contents_full(mark, "", 0, G_FILE_SET_CONTENTS_NONE, 0666, error))
         return false;
+    store->cache = scratch_adopt(store->folder);
     for (guint i = 0; !is_kept && i < files->len; i++)
         g_unlink(g_ptr_array_index(files, i));
     store->is_cache_in_use =
@@ -59,8 +60,10 @@ static void remote_close(Store *store)
 {
     if (store->is_cache_in_use && !store->is_cache_suspect) {
         g_autofree char *mark = busy_mark(store);
+        scratch_keep(store->cache, NULL);
         g_unlink(mark);
     }
+    scratch_free(store->cache);
     g_clear_pointer(&store->server, server_unref);
 }
 

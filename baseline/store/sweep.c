@@ -164,7 +164,9 @@ static char *pack_records(const Sweep *sweep)
 
 static bool repack(const Sweep *sweep, GError **error)
 {
+    scratch_hold_signals();
     g_autofree char *kept = loosen_snapshots(sweep) ? pack_records(sweep) : NULL;
+    scratch_release_signals();
     if (!kept)
         return store_fail(sweep->store, error,
                           "the snapshots were dropped, but repacking failed "

@@ -104,15 +104,21 @@ static bool outlast_prunes(Store *store, const Record *record, const GPtrArray *
     return false;
 }
 
+/* At a path this takes moments, so a signal waits for it. A server may keep it waiting for long. */
 bool store_append(Store *store, Record *record, const GPtrArray *snapshots,
                   const GPtrArray *abstracts, GError **error)
 {
     g_autofree char *summary =
         record_check(record, error) ? abstracts_to_text(abstracts, error) : NULL;
-    return summary && store_refresh(store, NULL, error) &&
-           put_snapshots(store, snapshots, NULL, error) &&
-           put_record(store, record, summary, error) &&
-           (!store->server || outlast_prunes(store, record, snapshots, error));
+    if (!summary || !store_refresh(store, NULL, error))
+        return false;
+    if (!store->server)
+        scratch_hold_signals();
+    bool is_stored =
+        put_snapshots(store, snapshots, NULL, error) && put_record(store, record, summary, error);
+    if (!store->server)
+        scratch_release_signals();
+    return is_stored && (!store->server || outlast_prunes(store, record, snapshots, error));
 }
 
 char *store_remove(Store *store, const char *name, GError **error)

@@ -1,9 +1,10 @@
 #include "diff/read/exporter.h"
 
-#include <glib/gstdio.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <glob.h>
-
-#include "diff/error.h"
+#include <stdio.h>
+#include <unistd.h>
 
 /* A newer program reads older reports, so each pattern's last match, the newest, is taken. */
 char *exporter_find(const char *name, const char *const *places)
@@ -18,36 +19,46 @@ char *exporter_find(const char *name, const char *const *places)
     return found;
 }
 
-static void remove_folder(const char *folder)
-{
-    g_autoptr(GDir) dir = g_dir_open(folder, 0, NULL);
-    for (const char *name = NULL; dir && (name = g_dir_read_name(dir));) {
-        g_autofree char *path = g_build_filename(folder, name, NULL);
-        g_unlink(path);
-    }
-    g_rmdir(folder);
-}
-
 Profile *exporter_read(ExportInto read, const char *report, const char *program, GError **error)
 {
-    g_autofree char *folder = g_dir_make_tmp("stepgate-XXXXXX", error);
-    if (!folder)
-        return NULL;
-    Profile *profile = read(folder, report, program, error);
-    remove_folder(folder);
-    return profile;
+    g_autoptr(Scratch) scratch = scratch_open(error);
+    return scratch ? read(scratch, report, program, error) : NULL;
 }
 
-bool exporter_run(ExporterRun *run, GError **error)
+bool exporter_fail_to_write(const Scratch *scratch, GError **error)
 {
+    return fail(error, "cannot write in %s (%s). Set TMPDIR to a folder with room for a capture",
+                scratch_folder(scratch), g_strerror(errno));
+}
+
+static char *read_and_close(int descriptor)
+{
+    GString *text = g_string_new(NULL);
+    char piece[BUFSIZ];
+    for (ssize_t size = 0; (size = read(descriptor, piece, sizeof piece)) > 0;)
+        g_string_append_len(text, piece, size);
+    close(descriptor);
+    return g_string_free(text, FALSE);
+}
+
+bool exporter_run(Scratch *scratch, ExporterRun *run, GError **error)
+{
+    g_autofree char *path = g_build_filename(scratch_folder(scratch), "complaints", NULL);
+    int complaints = open(path, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    if (complaints < 0)
+        return exporter_fail_to_write(scratch, error);
     g_autoptr(GError) cause = NULL;
-    int status = 0;
-    if (!g_spawn_sync(NULL, (char **)run->argv, NULL, G_SPAWN_SEARCH_PATH, NULL, NULL,
-                      &run->printed, &run->complaint, &status, &cause))
+    int output = -1;
+    if (!scratch_start_tool(scratch, (char **)run->argv, complaints, &output, &cause)) {
+        close(complaints);
         return fail(error, "%s could not be started to export it (%s). Check --%s", run->name,
                     cause->message, run->name);
-    run->succeeded = status == 0;
-    g_strstrip(run->complaint);
+    }
+    int status = 0;
+    run->printed = read_and_close(output);
+    run->succeeded = scratch_reap(scratch, true, &status) && status == 0;
+    lseek(complaints, 0, SEEK_SET);
+    run->complaint = g_strstrip(read_and_close(complaints));
     return true;
 }
 

@@ -49,33 +49,33 @@ char *ncu_find(void)
     return exporter_find("ncu", usual_places);
 }
 
-static bool read_page(const char *folder, const char *report, const char *ncu, const char *page,
+static bool read_page(Scratch *scratch, const char *report, const char *ncu, const char *page,
                       Tally *tally, GError **error)
 {
     const char *argv[] = {ncu,  "--import",      report, "--csv", "--page",
                           page, "--print-units", "base", NULL};
     g_auto(ExporterRun) run = {.name = "ncu", .argv = argv};
-    if (!exporter_run(&run, error))
+    if (!exporter_run(scratch, &run, error))
         return false;
     if (!run.succeeded)
         return fail(error,
                     "%s could not import it (%.400s). Use an ncu at least as new as the one that "
                     "recorded it, or copy the report again",
                     ncu, *run.complaint ? run.complaint : g_strstrip(run.printed));
-    g_autofree char *path = g_build_filename(folder, page, NULL);
-    if (!g_file_set_contents_full(path, run.printed, -1, G_FILE_SET_CONTENTS_NONE, 0600, error))
-        return false;
+    g_autofree char *path = g_build_filename(scratch_folder(scratch), page, NULL);
+    if (!g_file_set_contents_full(path, run.printed, -1, G_FILE_SET_CONTENTS_NONE, 0600, NULL))
+        return exporter_fail_to_write(scratch, error);
     g_autoptr(CsvFile) file = open_table(path, error);
     return file && ncu_csv_read(file, tally, error);
 }
 
 /* The details page has the sections and the advice; the raw page, the stalls and the GPU's name. */
-static Profile *import_into(const char *folder, const char *path, const char *ncu, GError **error)
+static Profile *import_into(Scratch *scratch, const char *path, const char *ncu, GError **error)
 {
     g_autofree char *report = g_canonicalize_filename(path, NULL);
     g_autoptr(Tally) tally = tally_new(TOOL_NSIGHT_COMPUTE);
-    bool is_read = read_page(folder, report, ncu, "details", tally, error) &&
-                   read_page(folder, report, ncu, "raw", tally, error);
+    bool is_read = read_page(scratch, report, ncu, "details", tally, error) &&
+                   read_page(scratch, report, ncu, "raw", tally, error);
     return is_read ? tally_finish(tally, error) : NULL;
 }
 

@@ -1,6 +1,5 @@
 #include "diff/read/nsys_report.h"
 
-#include <errno.h>
 #include <unistd.h>
 
 #include "diff/error.h"
@@ -19,33 +18,35 @@ char *nsys_find(void)
     return exporter_find("nsys", usual_places);
 }
 
-static bool run_export(const char *nsys, const char *report, const char *export, GError **error)
+static bool run_export(Scratch *scratch, const char *nsys, const char *report, const char *export,
+                       GError **error)
 {
     const char *argv[] = {nsys, "export", "-t", "sqlite", "-f", "true", "-o", export, report, NULL};
     g_auto(ExporterRun) run = {.name = "nsys", .argv = argv};
-    if (!exporter_run(&run, error))
+    if (!exporter_run(scratch, &run, error))
         return false;
     if (!run.succeeded || !g_file_test(export, G_FILE_TEST_EXISTS))
         return fail(error,
                     "%s could not export it (%.400s). Use an nsys at least as new as the one "
-                    "that recorded it, or copy the report again",
+                    "that recorded it, check the room in TMPDIR, or copy the report again",
                     nsys, run.complaint);
     return true;
 }
 
 /* nsys goes by the suffix, so it is shown a link that has the right one. */
-static Profile *export_into(const char *folder, const char *path, const char *nsys, GError **error)
+static Profile *export_into(Scratch *scratch, const char *path, const char *nsys, GError **error)
 {
+    const char *folder = scratch_folder(scratch);
     const char *suffix = g_str_has_suffix(path, ".qdrep") ? ".qdrep" : ".nsys-rep";
     g_autofree char *target = g_canonicalize_filename(path, NULL);
     g_autofree char *report = g_strconcat(folder, "/capture", suffix, NULL);
     g_autofree char *export = g_build_filename(folder, "capture.sqlite", NULL);
     if (symlink(target, report) != 0) {
-        fail(error, "cannot write in %s (%s). Set TMPDIR to another folder", folder,
-             g_strerror(errno));
+        exporter_fail_to_write(scratch, error);
         return NULL;
     }
-    return run_export(nsys, report, export, error) ? nsys_read_export(export, error) : NULL;
+    return run_export(scratch, nsys, report, export, error) ? nsys_read_export(export, error)
+                                                            : NULL;
 }
 
 Profile *nsys_read_report(const char *path, const char *nsys, GError **error)
