@@ -1,0 +1,151 @@
+/*
+ * A collective ends on all ranks at once, so its lengths alone show who waited, whatever the
+ * ranks' clocks say:
+ *
+ *     rank 0   [====== waits ======|== transfer ==]
+ *     rank 1                       [== transfer ==]
+ *              |<----- skew ------>|
+ *
+ * Within a step, the ranks' calls of one kind are paired in order.
+ */
+#include "diff/steps/collectives.h"
+
+#include <math.h>
+
+#define NO_KIND UINT8_MAX
+
+/* The same call on every rank. */
+typedef struct {
+    int64_t least_ns;
+    int64_t most_ns;
+    uint64_t bytes;
+} Call;
+
+typedef struct {
+    const StepTable *table;
+    uint8_t *kinds; /* by operation: an index into the sums, or NO_KIND */
+    GArray *calls;  /* Call: of one kind in one step */
+    GArray *own;    /* the same, of one rank */
+} Pairing;
+
+guint collective_sums_place(GArray *sums, const char *kind)
+{
+    guint place = 0;
+    while (place < sums->len && !g_str_equal(g_array_index(sums, CollectiveSums, place).kind, kind))
+        place++;
+    if (place == sums->len)
+        g_array_append_val(sums, (CollectiveSums){.kind = kind});
+    return place;
+}
+
+static uint8_t *kinds_by_operation(const StepTable *table, GArray *sums)
+{
+    const Profile *profile = table->cutter.profile;
+    uint8_t *kinds = g_new(uint8_t, profile->operations->len + 1);
+    for (guint i = 0; i < profile->operations->len; i++) {
+        const char *name = names_text(profile->names, profile_operation(profile, i)->name);
+        kinds[i] = table->categories[i] == CATEGORY_COMMUNICATION
+                       ? (uint8_t)collective_sums_place(sums, collective_kind(name))
+                       : NO_KIND;
+    }
+    return kinds;
+}
+
+/* Fills `own`, and returns how long they take together. */
+static int64_t list_calls(Pairing *pairing, const RankSteps *rank, size_t step, guint kind)
+{
+    int64_t total_ns = 0;
+    g_array_set_size(pairing->own, 0);
+    for (uint32_t w = rank_step(rank, step)->first_window; w < rank_step(rank, step)->end_window;
+         w++) {
+        const Window *window = rank_window(rank, w);
+        for (uint32_t i = window->first_work; i < window->end_work; i++) {
+            const Work *work = process_work(rank->process, i);
+            if (pairing->kinds[work->operation] != kind || !window_owns(window, work))
+                continue;
+            int64_t ns = work->end_ns - work->start_ns;
+            Call call = {ns, ns,
+                         profile_operation(pairing->table->cutter.profile, work->operation)->bytes};
+            g_array_append_val(pairing->own, call);
+            total_ns += ns;
+        }
+    }
+    return total_ns;
+}
+
+static void pair_calls(GArray *calls, const GArray *own)
+{
+    for (guint i = 0; i < calls->len; i++) {
+        Call *call = &g_array_index(calls, Call, i);
+        const Call *other = &g_array_index(own, Call, i);
+        *call = (Call){MIN(call->least_ns, other->least_ns), MAX(call->most_ns, other->most_ns),
+                       MAX(call->bytes, other->bytes)};
+    }
+}
+
+/* What crosses each rank's link for every byte of the message, as nccl-tests counts it. */
+static double bus_factor(const char *kind, double ranks)
+{
+    static const char *const scattering[] = {"AllGather", "ReduceScatter", "AllToAll", NULL};
+    double others = ranks > 1 ? (ranks - 1) / ranks : NAN;
+    if (g_str_equal(kind, "AllReduce"))
+        return 2 * others;
+    return g_strv_contains(scattering, kind) ? others : 1;
+}
+
+static void add_calls(CollectiveSums *sums, const GArray *calls, guint ranks, double weight)
+{
+    for (guint i = 0; i < calls->len; i++) {
+        const Call *call = &g_array_index(calls, Call, i);
+        sums->transfer_ns += weight * (double)call->least_ns;
+        sums->skew_ns += weight * (double)(call->most_ns - call->least_ns);
+        if (call->bytes == 0)
+            continue;
+        sums->bytes += weight * (double)call->bytes;
+        sums->sized_ns += weight * (double)call->least_ns;
+        sums->bus_bytes += weight * (double)call->bytes * bus_factor(sums->kind, ranks);
+    }
+}
+
+/* A rank that makes another number of calls, as a pipeline's last stage does, is left unpaired. */
+static void add_step(Pairing *pairing, size_t step, guint kind, double weight, CollectiveSums *sums)
+{
+    int64_t longest_ns = 0;
+    guint paired = 0;
+    g_array_set_size(pairing->calls, 0);
+    for (guint r = 0; r < pairing->table->ranks->len; r++) {
+        const RankSteps *rank = table_rank(pairing->table, r)->steps;
+        if (step >= rank->steps->len)
+            continue;
+        int64_t own_ns = list_calls(pairing, rank, step, kind);
+        longest_ns = MAX(longest_ns, own_ns);
+        if (pairing->own->len > pairing->calls->len) {
+            g_array_set_size(pairing->calls, 0);
+            g_array_append_vals(pairing->calls, pairing->own->data, pairing->own->len);
+            paired = 1;
+        } else if (pairing->own->len > 0 && pairing->own->len == pairing->calls->len) {
+            pair_calls(pairing->calls, pairing->own);
+            paired++;
+        }
+    }
+    sums->calls += weight * pairing->calls->len;
+    sums->longest_ns += weight * (double)longest_ns;
+    sums->paired += paired > 1 ? weight : 0;
+    add_calls(sums, pairing->calls, paired, weight);
+}
+
+GArray *collective_sums_new(const StepTable *table)
+{
+    GArray *sums = g_array_new(FALSE, FALSE, sizeof(CollectiveSums));
+    g_autofree uint8_t *kinds = kinds_by_operation(table, sums);
+    g_autoptr(GArray) calls = g_array_new(FALSE, FALSE, sizeof(Call));
+    g_autoptr(GArray) own = g_array_new(FALSE, FALSE, sizeof(Call));
+    Pairing pairing = {table, kinds, calls, own};
+    double used = 0;
+    for (guint s = 0; s < table->steps->len; s++)
+        used += table_step(table, s)->status == STEP_USED;
+    for (guint s = 0; s < table->steps->len; s++)
+        for (guint kind = 0; kind < sums->len && table_step(table, s)->status == STEP_USED; kind++)
+            add_step(&pairing, s, kind, 1 / used, &g_array_index(sums, CollectiveSums, kind));
+    return sums;
+}
