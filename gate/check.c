@@ -4,7 +4,6 @@
 
 #include "ci/annotations.h"
 #include "ci/environment.h"
-#include "ci/render/text.h"
 #include "ci/runner.h"
 #include "gate/options.h"
 
@@ -23,12 +22,6 @@ void check_clear(Check *check)
     forge_free(check->forge);
     checkout_free(check->checkout);
     ci_job_free(check->job);
-}
-
-void check_warn(const char *what, const GError *cause)
-{
-    g_autofree char *message = text_safe(cause->message);
-    fprintf(stderr, "stepgate: warning: %s: %s\n", what, message);
 }
 
 void check_add_options(Check *check, GOptionContext *context)

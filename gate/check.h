@@ -79,7 +79,4 @@ char *check_command(const Check *check, const Comparison *comparison);
 void check_append_word(GString *command, const char *word);
 void check_append_option(GString *command, const char *name, const char *value);
 
-/* To standard error. */
-void check_warn(const char *what, const GError *cause);
-
 #endif

@@ -3,6 +3,7 @@
 
 #include "diff/compare/acceptance.h"
 #include "gate/check.h"
+#include "gate/warning.h"
 
 /* Forges take a label's name in any letter case. */
 static gboolean is_same_label(gconstpointer a, gconstpointer b)
@@ -41,9 +42,10 @@ bool check_was_accepted(Check *check, const Comparison *comparison)
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) labels = forge_merged_labels(check->forge, check->job->commit, &cause);
     if (!labels)
-        check_warn("whether this slowdown was accepted is not known, so it takes a second run to "
-                   "move the level",
-                   cause);
+        warning_print(
+            "whether this slowdown was accepted is not known, so it takes a second run to "
+            "move the level: %s",
+            cause->message);
     return labels &&
            g_ptr_array_find_with_equal_func(labels, label_name(check), is_same_label, NULL);
 }
@@ -56,8 +58,9 @@ bool check_apply_label(Check *check, Comparison *comparison)
     g_autofree char *memo = NULL;
     g_autoptr(GError) cause = NULL;
     if (!read_label(check, &label, &memo, &cause)) {
-        check_warn("the pull request could not be read, so no label applies and nothing is posted",
-                   cause);
+        warning_print(
+            "the pull request could not be read, so no label applies and nothing is posted: %s",
+            cause->message);
         return false;
     }
     /* A run that went wrong shows no slowdown to accept, and must not erase the one that was. */
@@ -73,7 +76,7 @@ void check_post(Check *check, const Comparison *comparison)
     g_autoptr(GError) cause = NULL;
     if (check->forge && comparison->check.head &&
         forge_post(check->forge, comparison, &cause) == POST_FAILED)
-        check_warn("the report was not posted", cause);
+        warning_print("the report was not posted: %s", cause->message);
 }
 
 void check_append_word(GString *command, const char *word)

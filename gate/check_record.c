@@ -2,6 +2,7 @@
 #include "baseline/store/prune.h"
 #include "gate/check.h"
 #include "gate/tagging.h"
+#include "gate/warning.h"
 
 static bool append(const Check *check, Record *record, const Tagging *tagging, GError **error)
 {
@@ -14,7 +15,8 @@ static bool append(const Check *check, Record *record, const Tagging *tagging, G
     PruneRule rule = {.keep = check->keep, .since_s = INT64_MAX, .only_name = record->name};
     g_autoptr(Pruning) pruning = prune_store(store, &rule, &cause);
     if (!pruning)
-        check_warn("the baseline was recorded, but old snapshots were not pruned", cause);
+        warning_print("the baseline was recorded, but old snapshots were not pruned: %s",
+                      cause->message);
     return true;
 }
 

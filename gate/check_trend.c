@@ -11,6 +11,7 @@
 #include "ci/runner.h"
 #include "gate/check.h"
 #include "gate/trend_use.h"
+#include "gate/warning.h"
 
 #define ISSUE_TITLE "Performance: a regression still stands"
 
@@ -57,7 +58,7 @@ static void keep_issue(const Check *check, const GPtrArray *trends, Document *do
     int64_t number = -1;
     if (!forge_keep_issue(check->forge, &(TrackingIssue){ISSUE_TITLE, markdown, is_needed}, &number,
                           &cause))
-        check_warn("the tracking issue was not updated", cause);
+        warning_print("the tracking issue was not updated: %s", cause->message);
     else if (number >= 0)
         fprintf(stderr, "stepgate: tracking issue #%" PRId64 " is %s\n", number,
                 is_needed ? "up to date" : "closed");
@@ -72,7 +73,7 @@ void check_trend(const Check *check)
     g_autoptr(GError) cause = NULL;
     g_autoptr(GPtrArray) trends = judge_store(check, &cause);
     if (!trends) {
-        check_warn("the trend was not read", cause);
+        warning_print("the trend was not read: %s", cause->message);
         return;
     }
     if (trends->len == 0)
@@ -81,7 +82,7 @@ void check_trend(const Check *check)
     g_autofree char *text = terminal_render(document, false);
     fprintf(stderr, "\n%s", text);
     if (!runner_add_summary(document, &cause))
-        check_warn("the trend is not in the job's summary", cause);
+        warning_print("the trend is not in the job's summary: %s", cause->message);
     if (check->forge && !check->no_comment)
         keep_issue(check, trends, document);
 }

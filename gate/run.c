@@ -2,7 +2,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 
 #include "ci/render/headline.h"
@@ -10,6 +9,7 @@
 #include "diff/compare/sequence.h"
 #include "gate/baseline.h"
 #include "gate/tagging.h"
+#include "gate/warning.h"
 
 /* To `git bisect run`, 125 is a commit that cannot be tested, and above 127 the end. */
 #define BISECT_SKIP ((ExitStatus)125)
@@ -203,9 +203,8 @@ static bool is_fault_of_commit(const Run *run, const GError *error)
 static void warn_of_stale_capture(const Run *run)
 {
     g_autofree char *next = takes_kept_path(run->kept_path, run->candidate.paths->len + 1);
-    g_autofree char *safe = text_safe(next);
     if (run->candidate.paths->len > 0 && g_file_test(next, G_FILE_TEST_EXISTS))
-        fprintf(stderr, "stepgate: warning: %s is left from an earlier run\n", safe);
+        warning_print("%s is left from an earlier run", next);
 }
 
 ExitStatus command_run(char **arguments, GError **error)

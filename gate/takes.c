@@ -11,6 +11,7 @@
 #include "gate/gpu_watch.h"
 #include "gate/output.h"
 #include "gate/profiler.h"
+#include "gate/warning.h"
 
 /* In a whole run. A GPU that is always hot will not cool by being kept busy. */
 #define MAX_RETAKES 2
@@ -83,8 +84,8 @@ static bool should_retake(Takes *takes, const Take *take, Conditions *conditions
     conditions->used = !conditions->throttled || takes->retakes == MAX_RETAKES;
     takes->retakes += !conditions->used;
     if (conditions->throttled)
-        fprintf(stderr, "stepgate: warning: a GPU was throttled in %s, which is %s\n", take->name,
-                conditions->used ? "used all the same" : "taken again");
+        warning_print("a GPU was throttled in %s, which is %s", take->name,
+                      conditions->used ? "used all the same" : "taken again");
     return !conditions->used;
 }
 
@@ -118,7 +119,7 @@ static bool pack(const Take *take, GError **error)
 {
     g_autoptr(Profile) profile = capture_read(take->export, &(ReadOptions){0}, error);
     if (profile && profile->processes->len == 0)
-        fprintf(stderr, "stepgate: warning: %s has no CUDA or NVTX events\n", take->name);
+        warning_print("%s has no CUDA or NVTX events", take->name);
     g_autoptr(Snapshot) snapshot = profile ? snapshot_new(profile, error) : NULL;
     return snapshot &&
            output_write_bytes(&(Output){.path = take->snapshot}, "capture", snapshot->file, error);
