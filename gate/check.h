@@ -75,8 +75,4 @@ void check_post(Check *check, const Comparison *comparison);
 /* A shell command that repeats the comparison. */
 char *check_command(const Check *check, const Comparison *comparison);
 
-/* Each adds to such a command. An option with a NULL value is left out. */
-void check_append_word(GString *command, const char *word);
-void check_append_option(GString *command, const char *name, const char *value);
-
 #endif

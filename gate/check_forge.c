@@ -1,5 +1,4 @@
 /* What `stepgate check` reads from a pull request, and what it tells it. */
-#include <string.h>
 
 #include "diff/compare/acceptance.h"
 #include "gate/check.h"
@@ -77,84 +76,4 @@ void check_post(Check *check, const Comparison *comparison)
     if (check->forge && comparison->check.head &&
         forge_post(check->forge, comparison, &cause) == POST_FAILED)
         warning_print("the report was not posted: %s", cause->message);
-}
-
-void check_append_word(GString *command, const char *word)
-{
-    static const char plain[] =
-        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./:@%=+";
-    g_autofree char *valid = g_utf8_make_valid(word, -1);
-    g_autofree char *quoted =
-        *valid && !valid[strspn(valid, plain)] ? g_strdup(valid) : g_shell_quote(valid);
-    g_string_append_printf(command, " %s", quoted);
-}
-
-void check_append_option(GString *command, const char *name, const char *value)
-{
-    if (!value)
-        return;
-    check_append_word(command, name);
-    check_append_word(command, value);
-}
-
-static void append_baselines(GString *command, const Check *check, const Comparison *comparison)
-{
-    check_append_option(command, "--baseline-command",
-                        check->has_baseline_command ? "BASELINE_COMMAND" : NULL);
-    for (size_t i = 0; !check->has_baseline_command && check->against && check->against[i]; i++)
-        check_append_option(command, "--against", check->against[i]);
-    if (comparison->records->len == 0)
-        return;
-    const UsedRecord *record = &g_array_index(comparison->records, UsedRecord, 0);
-    g_autofree char *reference =
-        g_strdup_printf(REFERENCE_PREFIX "%s%s%.*s", record->name, record->commit ? "@" : "",
-                        SHORT_ID_DIGITS, record->commit ? record->commit : "");
-    check_append_option(command, "--against", check->against ? NULL : reference);
-    g_autofree char *store = store_access_location(&check->comparing.captures.store);
-    check_append_option(command, "--store", store);
-}
-
-char *check_command(const Check *check, const Comparison *comparison)
-{
-    if (comparison->reason == REASON_NO_BASELINE)
-        return NULL;
-    const Comparing *comparing = &check->comparing;
-    const Captures *captures = &comparing->captures;
-    const PolicyUse *use = &comparing->policy_use;
-    const EfficiencyUse *sol = &comparing->efficiency_use;
-    g_autofree char *threshold = g_strdup_printf("%g", comparison->gate.threshold_pct);
-    GString *command = g_string_new(comparing->run ? "stepgate run" : "stepgate diff");
-    append_baselines(command, check, comparison);
-    for (size_t i = 0; !comparing->run && check->captures[i]; i++)
-        check_append_word(command, check->captures[i]);
-    const char *options[][2] = {
-        {"--gate", threshold},
-        {"--policy", g_str_equal(use->path, POLICY_FILE_NAME) ? NULL : use->path},
-        {"--workload", g_str_equal(use->workload, DEFAULT_WORKLOAD) ? NULL : use->workload},
-        {"--on-noise", comparing->on_noise},
-        {"--history", comparing->history},
-        {"--marker", captures->marker},
-        {"--baseline-marker", captures->baseline_marker},
-        {"--measure", captures->measure},
-        {"--region", captures->region},
-        {"--iteration", captures->iteration},
-        {"--better", captures->better},
-        {"--gate-sol", sol->target},
-        {"--theoretical-flops", sol->flops},
-        {"--gate-sol-source", sol->source},
-        {"--gate-sol-occurrence", sol->occurrence},
-        {"--gate-sol-num-gpus", sol->gpus},
-        {"--step-flops", sol->step_flops},
-        {"--precision", sol->precision},
-        {"--peak-tflops", sol->peak},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-        check_append_option(command, options[i][0], options[i][1]);
-    g_autofree char *narrowing = captures_narrowing(captures);
-    if (narrowing)
-        g_string_append_printf(command, " %s", narrowing);
-    /* The job's own command line may hold secrets. */
-    if (comparing->run)
-        g_string_append(command, " -- COMMAND");
-    return g_string_free(command, FALSE);
 }

@@ -10,6 +10,7 @@
 #include "ci/render/trend_report.h"
 #include "ci/runner.h"
 #include "gate/check.h"
+#include "gate/shell.h"
 #include "gate/trend_use.h"
 #include "gate/warning.h"
 
@@ -38,10 +39,10 @@ static void add_way_to_accept(Document *document, const Check *check, const Tren
     g_autofree char *reference =
         g_strconcat(REFERENCE_PREFIX, trend->name, commit ? "@" : NULL, commit, NULL);
     g_autoptr(GString) command = g_string_new("stepgate baseline tag");
-    check_append_word(command, trend->name);
-    check_append_word(command, reference);
-    check_append_option(command, "--commit", commit);
-    check_append_option(command, "--store", store);
+    shell_append_word(command, trend->name);
+    shell_append_word(command, reference);
+    shell_append_option(command, "--commit", commit);
+    shell_append_option(command, "--store", store);
     g_string_append(command, " --pin --reason 'WHY'");
     document_command(document, "To accept a new level, pin a record of it", command->str);
 }
