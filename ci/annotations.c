@@ -33,7 +33,7 @@ static bool is_marked(const Comparison *comparison, const KernelRow *row)
 
 bool annotations_are_due(const Comparison *comparison)
 {
-    if (!environment_first("GITHUB_ACTIONS", "GITEA_ACTIONS", "GITHUB_EVENT_NAME", NULL))
+    if (!environment_is_actions())
         return false;
     for (guint i = 0; i < comparison->top_regressions->len; i++)
         if (is_marked(comparison, &g_array_index(comparison->top_regressions, KernelRow, i)))

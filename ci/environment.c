@@ -13,6 +13,11 @@ const char *environment_first(const char *variable, ...)
     return found;
 }
 
+bool environment_is_actions(void)
+{
+    return environment_first("GITHUB_ACTIONS", "GITEA_ACTIONS", "GITHUB_EVENT_NAME", NULL) != NULL;
+}
+
 const char *environment_commit(void)
 {
     return environment_first("GITHUB_SHA", "CI_COMMIT_SHA", NULL);

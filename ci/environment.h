@@ -3,9 +3,13 @@
 #define CI_ENVIRONMENT_H
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* The first of the variables that is set and not empty, or NULL. The list ends with NULL. */
 const char *environment_first(const char *variable, ...) G_GNUC_NULL_TERMINATED;
+
+/* GitHub's or Gitea's. */
+bool environment_is_actions(void);
 
 /* Each is NULL outside CI. */
 const char *environment_commit(void);

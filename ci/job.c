@@ -36,7 +36,7 @@ CiJob *ci_job_detect(GError **error)
 {
     g_autoptr(CiJob) job = g_new(CiJob, 1);
     *job = (CiJob){.pull_request = -1};
-    if (environment_first("GITHUB_ACTIONS", "GITEA_ACTIONS", "GITHUB_EVENT_NAME", NULL)) {
+    if (environment_is_actions()) {
         if (!job_read_actions(job, error))
             return NULL;
     } else if (environment_first("GITLAB_CI", "CI_API_V4_URL", NULL)) {

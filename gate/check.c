@@ -176,20 +176,9 @@ static bool resolve(Check *check, char *const *paths, GError **error)
     return true;
 }
 
-/* `first` may be NULL. */
-static GStrv join(char *const *first, char *const *second)
-{
-    g_autoptr(GStrvBuilder) paths = g_strv_builder_new();
-    for (; first && *first; first++)
-        g_strv_builder_add(paths, *first);
-    for (; *second; second++)
-        g_strv_builder_add(paths, *second);
-    return g_strv_builder_end(paths);
-}
-
 GStrv check_inputs(const Check *check)
 {
-    return join(check->against, check->captures);
+    return operands_join(check->against, check->captures);
 }
 
 bool check_prepare(Check *check, GError **error)
@@ -212,7 +201,7 @@ Comparison *check_compare(Check *check, GError **error)
     g_autofree char *reference = check->against ? NULL : base_reference(check);
     GStrv baselines = check->against ? check->against : (char *[]){reference, NULL};
     g_strfreev(check->paths);
-    check->paths = join(baselines, check->captures);
+    check->paths = operands_join(baselines, check->captures);
     return comparing_compare(&check->comparing, check->paths, g_strv_length(baselines), error);
 }
 

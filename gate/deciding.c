@@ -1,8 +1,8 @@
 #include "gate/deciding.h"
 
 #include "baseline/checkout.h"
-#include "ci/environment.h"
 #include "diff/compare/acceptance.h"
+#include "gate/author.h"
 #include "gate/options.h"
 #include "gate/output.h"
 
@@ -43,10 +43,9 @@ void deciding_apply(const Deciding *deciding, Comparison *comparison)
     if (!deciding_was_asked(deciding))
         return;
     g_autoptr(Checkout) checkout = checkout_open(".");
-    g_autofree char *user = checkout_user(checkout);
-    const char *decider = environment_author() ? environment_author() : user;
+    g_autofree char *decider = author_find(checkout);
     acceptance_decide(comparison, deciding->accept ? DECISION_ACCEPTED : DECISION_REJECTED,
-                      deciding->reason, decider ? decider : g_get_user_name());
+                      deciding->reason, decider);
     comparison->gate.enforced = true;
 }
 

@@ -28,12 +28,6 @@ ExitStatus command_diff(char **arguments, GError **error)
         return EXIT_ERROR;
     }
 
-    g_autoptr(GPtrArray) paths = g_ptr_array_new();
-    for (size_t i = 0; against && against[i]; i++)
-        g_ptr_array_add(paths, against[i]);
-    size_t baselines = against ? paths->len : 1;
-    for (size_t i = 0; operands[i]; i++)
-        g_ptr_array_add(paths, operands[i]);
-    g_ptr_array_add(paths, NULL);
-    return comparing_run(&comparing, (char *const *)paths->pdata, baselines, error);
+    g_auto(GStrv) paths = operands_join(against, operands);
+    return comparing_run(&comparing, paths, against ? g_strv_length(against) : 1, error);
 }

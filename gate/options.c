@@ -47,6 +47,16 @@ GStrv options_parse(GOptionContext *context, char **arguments, GError **error)
     return operands ? g_steal_pointer(&operands) : g_new0(char *, 1);
 }
 
+GStrv operands_join(char *const *first, char *const *second)
+{
+    g_autoptr(GStrvBuilder) all = g_strv_builder_new();
+    for (; first && *first; first++)
+        g_strv_builder_add(all, *first);
+    for (; *second; second++)
+        g_strv_builder_add(all, *second);
+    return g_strv_builder_end(all);
+}
+
 bool option_integer(const char *option, const char *text, int64_t least, int64_t *result,
                     GError **error)
 {

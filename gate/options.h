@@ -27,6 +27,9 @@ GOptionContext *options_new(const char *command, const char *operands, const cha
 /* Returns the operands. For --help it prints and exits, as GLib does. */
 GStrv options_parse(GOptionContext *context, char **arguments, GError **error);
 
+/* A copy of both lists, one after the other. `first` may be NULL. */
+GStrv operands_join(char *const *first, char *const *second);
+
 /* Each leaves the result alone when the option was not given, that is when `text` is NULL. */
 bool option_integer(const char *option, const char *text, int64_t least, int64_t *result,
                     GError **error);

@@ -7,6 +7,7 @@
 #include "diff/compare/series.h"
 #include "diff/measured/digest.h"
 #include "diff/measured/units.h"
+#include "gate/author.h"
 
 static bool add_snapshot(Tagging *tagging, const Subject *subject, Record *record, GError **error)
 {
@@ -112,12 +113,10 @@ bool tagging_find_origin(Record *record, GError **error)
 {
     g_autoptr(Checkout) checkout = checkout_open(".");
     g_autofree char *branch = checkout_branch(checkout);
-    g_autofree char *user = checkout_user(checkout);
+    g_autofree char *author = author_find(checkout);
     fill_if_missing(&record->branch, environment_branch());
     fill_if_missing(&record->branch, branch);
-    fill_if_missing(&record->author, environment_author());
-    fill_if_missing(&record->author, user);
-    fill_if_missing(&record->author, g_get_user_name());
+    fill_if_missing(&record->author, author);
 
     fill_if_missing(&record->commit, environment_commit());
     g_autofree char *given = g_steal_pointer(&record->commit);
