@@ -7,6 +7,7 @@
 #include "diff/compare/series.h"
 #include "diff/compare/verdict.h"
 #include "diff/quantity.h"
+#include "diff/stats/log_scale.h"
 #include "gate/doctor.h"
 
 /* With fewer, the noise is itself too uncertain to rely on. */
@@ -52,7 +53,7 @@ static void check_noise(Diagnosis *diagnosis, const Digest *digest, double thres
 {
     g_autofree Series *series = series_estimate(&digest, 1, 1);
     Estimate change = estimate_change(&series->typical, 1, &series->typical, 1);
-    double margin_pct = 100 * expm1(estimate_margin(change));
+    double margin_pct = log_to_pct(estimate_margin(change));
     FindingStatus status = margin_pct > threshold_pct ? FINDING_WARNING : FINDING_OK;
     g_autofree char *fix = g_strdup_printf("Raise the threshold to %.0f%%", ceil(margin_pct));
     g_autofree char *or_more =

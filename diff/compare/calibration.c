@@ -12,6 +12,7 @@
 #include "diff/compare/sequence.h"
 #include "diff/compare/series.h"
 #include "diff/stats/levels.h"
+#include "diff/stats/log_scale.h"
 #include "diff/stats/student.h"
 
 /* More captures than this in every job cost more than a higher threshold does. */
@@ -67,7 +68,7 @@ static double deviation_of(Noise noise, int64_t repeats)
 
 static double limit_of(Noise noise, int64_t repeats, double threshold_pct)
 {
-    return fmax(log1p(threshold_pct / 100), noise.ordinary / sqrt((double)repeats));
+    return fmax(log_from_pct(threshold_pct), noise.ordinary / sqrt((double)repeats));
 }
 
 static double false_alarm_pct(Noise noise, int64_t repeats, double threshold_pct)
@@ -84,8 +85,8 @@ static Setting setting_of(Noise noise, int64_t repeats, double threshold_pct)
     double caught = noise.gap + limit_of(noise, repeats, threshold_pct) +
                     student_quantile(TARGET_CAUGHT_PCT / 100, noise.df) * deviation;
     double tightest_pct =
-        100 * expm1(student_quantile(1 - TARGET_FALSE_ALARM_PCT / 100, noise.df) * deviation);
-    return (Setting){repeats, false_alarm_pct(noise, repeats, threshold_pct), 100 * expm1(caught),
+        log_to_pct(student_quantile(1 - TARGET_FALSE_ALARM_PCT / 100, noise.df) * deviation);
+    return (Setting){repeats, false_alarm_pct(noise, repeats, threshold_pct), log_to_pct(caught),
                      fmax(ceil(tightest_pct / THRESHOLD_STEP_PCT), 1) * THRESHOLD_STEP_PCT};
 }
 

@@ -4,6 +4,7 @@
 
 #include "diff/compare/verdict.h"
 #include "diff/stats/levels.h"
+#include "diff/stats/log_scale.h"
 
 /*
  * How much likelier it must be that a slowdown came before the candidate than with it. Even odds
@@ -232,7 +233,7 @@ Expectation history_expect(Comparison *comparison, Sides sides, const Series *se
     double base = sample_mean(values, sides.baselines);
     for (size_t i = 0; i < sides.count; i++)
         values[i] -= base;
-    Runs runs = {values, sides.baselines, sides.count, log1p(policy->threshold_pct / 100)};
+    Runs runs = {values, sides.baselines, sides.count, log_from_pct(policy->threshold_pct)};
 
     Reference reference = choose_reference(&runs, &levels);
     Expectation expectation = {.is_known = true,
@@ -243,7 +244,7 @@ Expectation history_expect(Comparison *comparison, Sides sides, const Series *se
         fmax(expectation.ordinary, ordinary_beyond_noise(&runs, &levels, reference));
     comparison->history.reference = reference.kind;
     comparison->history.runs = past->len;
-    comparison->history.ordinary_pct = 100 * expm1(expectation.ordinary);
+    comparison->history.ordinary_pct = log_to_pct(expectation.ordinary);
     describe(&comparison->history, &levels, exp(base) / NS_PER_MS);
     return expectation;
 }

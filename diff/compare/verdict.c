@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "diff/quantity.h"
+#include "diff/stats/log_scale.h"
 
 #define MIN_INTERVAL_STEPS 3
 
@@ -15,11 +16,6 @@
 
 /* Stalls, or a change in the mix of kinds, are pointed out from this share of the step time. */
 #define NOTABLE_PCT 2.0
-
-static double to_pct(double log_ratio)
-{
-    return 100 * expm1(log_ratio);
-}
 
 bool verdict_has_interval(Sides sides)
 {
@@ -55,8 +51,8 @@ static Estimate fill_change(Change *change, const Evidence *evidence, bool of_me
     change->delta = delta_between(exp(before), exp(before + ratio.value));
     if (has_interval(evidence)) {
         double margin = estimate_margin(ratio);
-        change->interval_pct[0] = to_pct(ratio.value - margin);
-        change->interval_pct[1] = to_pct(ratio.value + margin);
+        change->interval_pct[0] = log_to_pct(ratio.value - margin);
+        change->interval_pct[1] = log_to_pct(ratio.value + margin);
     }
     return ratio;
 }
@@ -181,9 +177,9 @@ static void heed_history(Comparison *comparison, double threshold_pct)
  */
 static double growth_needed(Estimate ratio, double fixed, double threshold_pct)
 {
-    double room = to_pct(ratio.value) > threshold_pct
+    double room = log_to_pct(ratio.value) > threshold_pct
                       ? ratio.value
-                      : log1p(2 * threshold_pct / 100) - ratio.value;
+                      : log_from_pct(2 * threshold_pct) - ratio.value;
     double growth = 1.5;
     while (growth < MAX_GROWTH &&
            estimate_margin((Estimate){0, ratio.variance * (fixed + (1 - fixed) / growth),
@@ -198,7 +194,7 @@ static char *advise_with_history(const Comparison *comparison, const Expectation
     double captures = (double)comparison->steps.after.captures;
     double of_runs = expectation->fixed_variance + expectation->capture_variance / captures;
     double growth = growth_needed(ratio, expectation->fixed_variance / of_runs, threshold_pct);
-    bool is_excused = comparison->gate.passed && to_pct(ratio.value) > threshold_pct;
+    bool is_excused = comparison->gate.passed && log_to_pct(ratio.value) > threshold_pct;
     const char *excuse = is_excused ? "unchanged runs have been as slow; " : "";
     if (growth >= MAX_GROWTH || (is_excused && comparison->step_time.typical.interval_pct[0] > 0))
         return g_strdup_printf(
@@ -268,7 +264,7 @@ void verdict_reach(Comparison *comparison, Sides sides, const Series *series,
     Estimate typical = fill_change(&time->typical, &evidence, false);
     Estimate mean = fill_change(&time->mean, &evidence, true);
     time->run_noise = sides.count > 2 ? RUN_NOISE_REPEATS : RUN_NOISE_UNKNOWN;
-    time->detectable_pct = has_interval(&evidence) ? to_pct(estimate_margin(typical)) : NAN;
+    time->detectable_pct = has_interval(&evidence) ? log_to_pct(estimate_margin(typical)) : NAN;
     fill_stalls(&comparison->steps.before, series, sides.baselines);
     fill_stalls(&comparison->steps.after, series + sides.baselines, sides.count - sides.baselines);
 

@@ -6,6 +6,7 @@
 #include "diff/compare/verdict.h"
 #include "diff/measured/digest.h"
 #include "diff/order.h"
+#include "diff/stats/log_scale.h"
 
 /* Fewer rows say too little about how rows scatter. */
 #define MIN_SCATTER_ROWS 8
@@ -178,8 +179,8 @@ void estimates_fill_rows(const Joint *joint, GArray *changes)
         double margin = fmax(fmax(margin_among(rows[i].within, count, factors),
                                   margin_among(scatter, count, factors)),
                              rows[i].of_repeats);
-        change->worse_pct = 100 * expm1(value);
-        change->interval_pct[0] = margin > 0 ? 100 * expm1(value - margin) : NAN;
-        change->interval_pct[1] = margin > 0 ? 100 * expm1(fmin(value + margin, 20)) : NAN;
+        change->worse_pct = log_to_pct(value);
+        change->interval_pct[0] = margin > 0 ? log_to_pct(value - margin) : NAN;
+        change->interval_pct[1] = margin > 0 ? log_to_pct(fmin(value + margin, 20)) : NAN;
     }
 }

@@ -9,6 +9,7 @@
 #include "diff/measured/remarks.h"
 #include "diff/measured/units.h"
 #include "diff/order.h"
+#include "diff/stats/log_scale.h"
 
 void measured_describe(Findings *findings, Sides sides, const Policy *policy)
 {
@@ -93,13 +94,13 @@ static void credit_rows(Comparison *comparison, const Joint *joint)
     for (guint i = 0; i < joint->rows->len; i++)
         shared += joint_is_shared(joint, joint_row(joint, i));
     double log_mean_ms =
-        whole->delta_pct == 0 ? whole->before_ms : whole->delta_ms / log1p(whole->delta_pct / 100);
+        whole->delta_pct == 0 ? whole->before_ms : whole->delta_ms / log_from_pct(whole->delta_pct);
     for (guint i = 0; i < joint->rows->len; i++) {
         RowChange *row = &g_array_index(findings->rows, RowChange, i);
         if (findings->tool == TOOL_NSIGHT_COMPUTE)
             row->delta_ms = (fmax(row->after.value, 0) - fmax(row->before.value, 0)) / NS_PER_MS;
         else if (joint_is_shared(joint, joint_row(joint, i)))
-            row->delta_ms = log_mean_ms * log1p(row->worse_pct / 100) / shared;
+            row->delta_ms = log_mean_ms * log_from_pct(row->worse_pct) / shared;
     }
 }
 

@@ -9,6 +9,7 @@
 #include <math.h>
 
 #include "diff/stats/estimate.h"
+#include "diff/stats/log_scale.h"
 #include "diff/stats/student.h"
 
 /* A level that ends sooner may have been a few lucky runs. */
@@ -21,23 +22,18 @@ typedef struct {
     double sign; /* times a change, this is positive if the change is for the worse */
 } Judging;
 
-static double percent_of(double log_ratio)
-{
-    return 100 * expm1(log_ratio);
-}
-
 static LevelFit *fit_runs(Trend *trend, double min_change_pct)
 {
     g_autofree double *logs = g_new0(double, trend->runs->len);
     for (guint i = 0; i < trend->runs->len; i++)
         logs[i] = log(trend_run(trend, i)->value);
-    LevelFit *fit = change_points_find(logs, trend->runs->len, log1p(min_change_pct / 100));
+    LevelFit *fit = change_points_find(logs, trend->runs->len, log_from_pct(min_change_pct));
     for (guint i = 0; i < trend->runs->len; i++) {
         trend_run(trend, i)->level = exp(fit->runs[i].level);
         trend_run(trend, i)->kind = fit->runs[i].kind;
     }
     trend->noise_pct = 100 * fit->noise;
-    trend->other_level_pct = fit->gap != 0 ? percent_of(fit->gap) : NAN;
+    trend->other_level_pct = fit->gap != 0 ? log_to_pct(fit->gap) : NAN;
     return fit;
 }
 
@@ -50,7 +46,7 @@ static void add_change(const Judging *judging, const Shift *shift)
     change->latest_index = (int64_t)shift->latest;
     change->commit = g_strdup(trend_run(trend, change->index)->commit);
     change->previous_commit = g_strdup(trend_run(trend, change->index - 1)->commit);
-    change->delta_pct = percent_of(shift->after - shift->before);
+    change->delta_pct = log_to_pct(shift->after - shift->before);
     change->before = exp(shift->before);
     change->after = exp(shift->after);
     change->status = judging->sign * change->delta_pct > 0 ? CHANGE_STANDS : CHANGE_IMPROVEMENT;
@@ -117,7 +113,7 @@ static void reach_status(const Judging *judging)
     Trend *trend = judging->trend;
     const FittedRun *now = &judging->runs[judging->last];
     const FittedRun *best = &judging->runs[trend->best.index];
-    trend->worse_pct = fmax(0, judging->sign * percent_of(now->level - best->level));
+    trend->worse_pct = fmax(0, judging->sign * log_to_pct(now->level - best->level));
     double margin =
         student_quantile(CONFIDENCE, (double)judging->last) * hypot(now->error, best->error);
     if (isnan(trend->noise_pct))
