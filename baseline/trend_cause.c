@@ -71,7 +71,7 @@ static Comparison *compare_abstracts(const GPtrArray *abstracts, size_t baseline
             abstract_fold(g_ptr_array_index(abstracts, other), digest);
         g_ptr_array_add(digests, digest);
     }
-    Sides sides = {(const Digest *const *)digests->pdata, baselines, digests->len};
+    Sides sides = sides_of(digests, baselines);
     return compare(sides, &(Policy){.threshold_pct = DEFAULT_THRESHOLD_PCT, .limit = 1});
 }
 

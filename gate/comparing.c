@@ -183,7 +183,7 @@ Comparison *comparing_compare(Comparing *comparing, char *const *paths, size_t b
     if (!digests)
         return NULL;
 
-    Sides sides = {(const Digest *const *)digests->pdata, captures->baselines, digests->len};
+    Sides sides = sides_of(digests, captures->baselines);
     const Source *first = g_ptr_array_index(captures->sources, 0);
     comparing->policy.history = fitting_history(captures, sides);
     g_autoptr(Comparison) comparison =

@@ -114,7 +114,7 @@ static void check_digest(Diagnosis *diagnosis, Comparing *comparing, const GPtrA
         diagnosis_add_message(diagnosis, "events", FINDING_WARNING, TO_LOOK,
                               g_ptr_array_index(digest->warnings, i));
 
-    Sides sides = {.digests = (const Digest *const *)digests->pdata, .count = digests->len};
+    Sides sides = sides_of(digests, 0);
     g_autoptr(Comparison) comparison = compare_with_nothing(sides, &comparing->policy, NULL);
     if (!digest_is_measured(digest))
         check_steps(diagnosis, digest, comparison);

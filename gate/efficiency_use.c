@@ -127,9 +127,7 @@ bool efficiency_use_resolve(EfficiencyUse *use, PolicyUse *policy_use, GError **
 bool efficiency_use_apply(const EfficiencyUse *use, const Captures *captures,
                           const GPtrArray *digests, Comparison *comparison, GError **error)
 {
-    Sides sides = {.digests = (const Digest *const *)digests->pdata,
-                   .baselines = captures->baselines,
-                   .count = digests->len};
+    Sides sides = sides_of(digests, captures->baselines);
     g_autoptr(GError) cause = NULL;
     if (!efficiency_fill(comparison, sides, captures->subjects, &captures->steps, &use->request,
                          &cause)) {

@@ -1,10 +1,8 @@
 #include "gate/tagging.h"
 
-#include <math.h>
-
 #include "baseline/checkout.h"
 #include "ci/environment.h"
-#include "diff/compare/series.h"
+#include "diff/compare/compare.h"
 #include "diff/measured/digest.h"
 #include "diff/measured/units.h"
 #include "gate/author.h"
@@ -52,16 +50,6 @@ static bool check_digests(const GPtrArray *digests, GError **error)
                        "repeats of one job, or give ranks as a folder");
 }
 
-static double typical_step_ms(const GPtrArray *digests)
-{
-    g_autofree Series *series =
-        series_estimate((const Digest *const *)digests->pdata, digests->len, digests->len);
-    double sum = 0;
-    for (guint i = 0; i < digests->len; i++)
-        sum += series[i].typical.value;
-    return exp(sum / digests->len) / NS_PER_MS;
-}
-
 static bool add_abstracts(Tagging *tagging, const Captures *captures, Record *record,
                           GError **error)
 {
@@ -71,7 +59,7 @@ static bool add_abstracts(Tagging *tagging, const Captures *captures, Record *re
     g_autofree char *narrowing = captures_narrowing(captures);
     for (guint i = 0; i < digests->len; i++)
         g_ptr_array_add(tagging->abstracts, abstract_new(g_ptr_array_index(digests, i), narrowing));
-    record->step_ms = typical_step_ms(digests);
+    record->step_ms = sides_candidate_step_ms(sides_of(digests, 0));
     const Digest *first = g_ptr_array_index(digests, 0);
     if (digest_is_measured(first) && !unit_is(measured_gated_unit(first), UNIT_NS))
         record->figure =

@@ -165,7 +165,7 @@ static bool check_runs(Sides sides, GError **error)
 
 Calibration *calibrate_on_captures(const GPtrArray *digests, double threshold_pct, GError **error)
 {
-    Sides sides = {(const Digest *const *)digests->pdata, 0, digests->len};
+    Sides sides = sides_of(digests, 0);
     if (!check_runs(sides, error))
         return NULL;
     g_autofree Series *series = series_estimate(sides.digests, sides.count, sides.count);

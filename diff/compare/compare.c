@@ -1,5 +1,7 @@
 #include "diff/compare/compare.h"
 
+#include <math.h>
+
 #include "diff/compare/attribution.h"
 #include "diff/compare/cause.h"
 #include "diff/compare/comparability.h"
@@ -14,6 +16,21 @@
 #define DIFF_ID_DIGITS 16
 
 const char *const on_noise_names[] = {"", "pass", "fail", NULL};
+
+Sides sides_of(const GPtrArray *digests, size_t baselines)
+{
+    return (Sides){(const Digest *const *)digests->pdata, baselines, digests->len};
+}
+
+double sides_candidate_step_ms(Sides sides)
+{
+    size_t count = sides.count - sides.baselines;
+    g_autofree Series *series = series_estimate(sides.digests + sides.baselines, count, count);
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += series[i].typical.value;
+    return exp(sum / (double)count) / NS_PER_MS;
+}
 
 static CaptureFacts copy_facts(const CaptureFacts *facts)
 {

@@ -49,12 +49,18 @@ typedef struct {
     size_t looks;          /* how often a growing set of captures may be compared; 0 is once */
 } Policy;
 
-/* Every capture of a comparison: the baselines, then the candidates.  */
+/* Every capture of a comparison: the baselines, then the candidates. */
 typedef struct {
     const Digest *const *digests;
     size_t baselines;
     size_t count;
 } Sides;
+
+/* Borrows the array of Digests. */
+Sides sides_of(const GPtrArray *digests, size_t baselines);
+
+/* The geometric mean of the candidates' typical step times, whatever the baselines run. */
+double sides_candidate_step_ms(Sides sides);
 
 /* The digests are of one unit, as digests_new() makes them. */
 Comparison *compare(Sides sides, const Policy *policy);

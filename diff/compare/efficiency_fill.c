@@ -1,10 +1,8 @@
 #include "diff/compare/efficiency_fill.h"
 
-#include <inttypes.h>
 #include <math.h>
 
 #include "diff/compare/efficiency_collectives.h"
-#include "diff/compare/series.h"
 #include "diff/parallel.h"
 #include "diff/quantity.h"
 
@@ -85,16 +83,6 @@ static Utilisation utilisation_of(const Efficiency *efficiency, const char *name
                          rate_of(efficiency, flops / (double)gpus, times_ms[1])};
 }
 
-static double candidate_step_ms(Sides sides)
-{
-    size_t count = sides.count - sides.baselines;
-    g_autofree Series *series = series_estimate(sides.digests + sides.baselines, count, count);
-    double mean_log = 0;
-    for (size_t i = 0; i < count; i++)
-        mean_log += series[i].typical.value / (double)count;
-    return exp(mean_log) / NS_PER_MS;
-}
-
 /* A longer step is a lower MFU. With no interval, the single sample is taken at its word. */
 static Direction direction_of(const Change *step)
 {
@@ -112,7 +100,8 @@ static void fill_mfu(Comparison *comparison, const Survey *survey)
     const Change *step = &comparison->step_time.chosen;
     bool is_compared = survey->first < survey->sides.baselines;
     double times_ms[] = {is_compared ? step->delta.before_ms : NAN,
-                         is_compared ? step->delta.after_ms : candidate_step_ms(survey->sides)};
+                         is_compared ? step->delta.after_ms
+                                     : sides_candidate_step_ms(survey->sides)};
     int64_t gpus = request->gpus > 0 ? request->gpus : MAX(comparison->after.gpus, 1);
     efficiency->mfu = (Mfu){utilisation_of(efficiency, "step", request->step_flops, gpus, times_ms),
                             (int)(is_compared ? direction_of(step) : DIRECTION_SAME)};

@@ -46,7 +46,7 @@ static Comparison *judge(const GPtrArray *digests, const GArray *history, size_t
 {
     Policy policy = {
         .threshold_pct = DEFAULT_THRESHOLD_PCT, .limit = 1, .history = history, .looks = looks};
-    return compare((Sides){(const Digest *const *)digests->pdata, 1, digests->len}, &policy);
+    return compare(sides_of(digests, 1), &policy);
 }
 
 /* Step times in ms, separated by spaces. A ! marks one that was accepted. */
