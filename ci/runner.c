@@ -7,7 +7,6 @@
 #include <sys/stat.h>
 
 #include "ci/environment.h"
-#include "ci/json.h"
 #include "ci/render/comment.h"
 #include "ci/render/markdown.h"
 
@@ -99,13 +98,11 @@ static bool write_outputs(const Comparison *const *comparisons, size_t count, co
     const Comparison *worst = comparisons[0];
     for (size_t i = 1; i < count; i++)
         worst = is_worse(comparisons[i], worst) ? comparisons[i] : worst;
-    /* So that the outputs are spelt as the report is. */
-    g_autoptr(cJSON) json = fields_to_json(&comparison_layout, worst);
     double delta_pct = worst->step_time.chosen.delta.delta_pct;
     g_autofree char *delta = isfinite(delta_pct) ? g_strdup_printf("%.2f", delta_pct) : NULL;
     g_autoptr(GString) text = g_string_new(NULL);
-    add_output(text, "verdict", json_text(json, "verdict"));
-    add_output(text, "reason", json_text(json, "reason"));
+    add_output(text, "verdict", verdict_names[worst->verdict]);
+    add_output(text, "reason", reason_names[worst->reason]);
     add_output(text, "passed", worst->gate.passed ? "true" : "false");
     add_output(text, "delta-pct", delta);
     add_output(text, "diff-json", json_path);

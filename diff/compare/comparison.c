@@ -2,9 +2,9 @@
 
 #include <math.h>
 
-static const char *const verdict_names[] = {"inconclusive", "neutral", "regression_likely",
-                                            "improvement_likely", NULL};
-static const char *const reason_names[] = {"", "too_noisy", "not_comparable", "no_baseline", NULL};
+const char *const verdict_names[] = {"inconclusive", "neutral", "regression_likely",
+                                     "improvement_likely", NULL};
+const char *const reason_names[] = {"", "too_noisy", "not_comparable", "no_baseline", NULL};
 static const char *const rule_status_names[] = {"holds", "broken", "too_noisy", "not_judged", NULL};
 const char *const rule_action_names[] = {"fail", "warn", NULL};
 static const char *const decision_names[] = {"", "accepted", "rejected", NULL};
@@ -14,7 +14,6 @@ static const char *const run_noise_names[] = {"unknown", "repeats", "history", N
 static const char *const reference_names[] = {"",         "level",       "slower_level",
                                               "base_run", "latest_runs", NULL};
 static const char *const stopped_names[] = {"", "as_asked", "settled", "at_limit", NULL};
-static const char *const direction_names[] = {"same", "better", "worse", NULL};
 static const char *const classification_names[] = {"regression", "improvement", "new", "removed",
                                                    NULL};
 

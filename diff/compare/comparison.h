@@ -7,6 +7,7 @@
 #define DIFF_COMPARE_COMPARISON_H
 
 #include "diff/compare/conditions.h"
+#include "diff/compare/direction.h"
 #include "diff/compare/efficiency.h"
 #include "diff/compare/origins.h"
 #include "diff/compare/timelines.h"
@@ -42,11 +43,6 @@ typedef enum {
     RUN_NOISE_REPEATS,
     RUN_NOISE_HISTORY
 } RunNoise;
-typedef enum {
-    DIRECTION_SAME,
-    DIRECTION_BETTER,
-    DIRECTION_WORSE
-} Direction;
 typedef enum {
     KERNEL_REGRESSION,
     KERNEL_IMPROVEMENT,
@@ -343,6 +339,8 @@ typedef struct {
     Timelines timelines;
 } Comparison;
 
+extern const char *const verdict_names[];
+extern const char *const reason_names[];
 extern const char *const rule_action_names[];
 
 extern const Layout comparison_layout;

@@ -4,7 +4,6 @@ const char *const sol_source_names[] = {"nvtx", "kernel", NULL};
 
 static const char *const scope_names[] = {"measured_steps", "whole_capture", "one_occurrence",
                                           NULL};
-static const char *const direction_names[] = {"same", "better", "worse", NULL};
 
 static const Layout rate_layout =
     LAYOUT(FlopRate, FIELD(FlopRate, time_ms, NUMBER), FIELD(FlopRate, tflops, NUMBER),

@@ -2,6 +2,7 @@
 #ifndef DIFF_COMPARE_EFFICIENCY_H
 #define DIFF_COMPARE_EFFICIENCY_H
 
+#include "diff/compare/direction.h"
 #include "diff/fields.h"
 
 typedef enum {
@@ -36,7 +37,7 @@ typedef struct {
 
 typedef struct {
     Utilisation use;
-    int direction; /* a Direction */
+    Direction direction;
 } Mfu;
 
 typedef struct {

@@ -104,7 +104,7 @@ static void fill_mfu(Comparison *comparison, const Survey *survey)
                                      : sides_candidate_step_ms(survey->sides)};
     int64_t gpus = request->gpus > 0 ? request->gpus : MAX(comparison->after.gpus, 1);
     efficiency->mfu = (Mfu){utilisation_of(efficiency, "step", request->step_flops, gpus, times_ms),
-                            (int)(is_compared ? direction_of(step) : DIRECTION_SAME)};
+                            is_compared ? direction_of(step) : DIRECTION_SAME};
     if (efficiency->mfu.use.after.pct > 100)
         comparison_warn(comparison, "an MFU over 100%% cannot be true. Check the FLOPs, "
                                     "--gate-sol-num-gpus and --precision");
