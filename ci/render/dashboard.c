@@ -1,5 +1,6 @@
 #include "ci/render/dashboard.h"
 
+#include "ci/render/html_document.h"
 #include "ci/render/html_page.h"
 #include "ci/render/trend_phrases.h"
 #include "ci/render/trend_plot.h"
@@ -49,14 +50,10 @@ static cJSON *change_json(const Trend *trend, const ChangePoint *change)
 
 static void add_words(cJSON *json, const Trend *trend)
 {
-    static const char *const tones[] = {[TONE_PLAIN] = "plain",
-                                        [TONE_GOOD] = "good",
-                                        [TONE_BAD] = "bad",
-                                        [TONE_DOUBTFUL] = "doubtful"};
     cJSON_AddStringToObject(json, "name", trend->name);
     cJSON_AddStringToObject(json, "hardware", trend->hardware ? trend->hardware : "");
     cJSON_AddStringToObject(json, "status", trend_phrase_status(trend));
-    cJSON_AddStringToObject(json, "tone", tones[trend_phrase_tone(trend)]);
+    cJSON_AddStringToObject(json, "tone", html_tone_classes[trend_phrase_tone(trend)]);
     cJSON_AddStringToObject(json, "levelText", trend_phrase_value(trend, trend->level).text);
     add_phrase(json, "finding", trend_phrase_finding(trend));
     add_phrase(json, "runsText", trend_phrase_runs(trend));

@@ -24,12 +24,6 @@ struct Flat {
     GHashTable *encoded; /* by a text's address: names repeat in many rows */
 };
 
-char *flat_json_text(const char *text)
-{
-    g_autoptr(cJSON) json = cJSON_CreateString(text);
-    return g_strchomp(report_json(json));
-}
-
 /* An apostrophe makes what follows it text. */
 static char *csv_text(const Flat *flat, const char *text)
 {
@@ -44,7 +38,7 @@ static const char *encode(const Flat *flat, const char *text)
 {
     char *encoded = g_hash_table_lookup(flat->encoded, text);
     if (!encoded) {
-        encoded = flat->format == FLAT_CSV ? csv_text(flat, text) : flat_json_text(text);
+        encoded = flat->format == FLAT_CSV ? csv_text(flat, text) : report_json_text(text);
         g_hash_table_insert(flat->encoded, (gpointer)text, encoded);
     }
     return encoded;

@@ -25,7 +25,4 @@ void flat_flag(Flat *flat, gboolean flag);
 /* Frees it too. */
 void flat_end(Flat *flat);
 
-/* The text as a JSON string that is safe in a CI log. */
-char *flat_json_text(const char *text);
-
 #endif

@@ -11,18 +11,12 @@ typedef struct {
     bool is_in_facts;
 } Writer;
 
-static const char *const tone_classes[] = {
+const char *const html_tone_classes[] = {
     [TONE_PLAIN] = "plain", [TONE_GOOD] = "good", [TONE_BAD] = "bad", [TONE_DOUBTFUL] = "doubtful"};
-
-char *html_text(const char *text)
-{
-    g_autofree char *safe = text_safe(text);
-    return g_markup_escape_text(safe, -1);
-}
 
 static void append_text(Writer *writer, const char *before, const char *text, const char *after)
 {
-    g_autofree char *html = html_text(text);
+    g_autofree char *html = text_markup(text);
     g_string_append_printf(writer->out, "%s%s%s", before, html, after);
 }
 
@@ -105,7 +99,7 @@ static void append_table(Writer *writer, const Block *table)
 
 static void append_fact(Writer *writer, const Block *line)
 {
-    g_string_append_printf(writer->out, "<div class=\"%s\">", tone_classes[line->tone]);
+    g_string_append_printf(writer->out, "<div class=\"%s\">", html_tone_classes[line->tone]);
     append_text(writer, "<dt>", line->title, "</dt><dd>");
     append_sentence(writer, line->text);
     g_string_append(writer->out, "</dd></div>\n");
@@ -137,7 +131,7 @@ static void append_block(Writer *writer, const Block *block)
 
 static void append_heading(Writer *writer, const Block *line)
 {
-    g_string_append_printf(writer->out, "<h1 class=\"%s\">", tone_classes[line->tone]);
+    g_string_append_printf(writer->out, "<h1 class=\"%s\">", html_tone_classes[line->tone]);
     append_text(writer, "<strong>", line->title, "</strong> <span>");
     append_sentence(writer, line->text);
     g_string_append(writer->out, "</span></h1>\n");

@@ -4,8 +4,8 @@
 
 #include "ci/render/document.h"
 
-/* Anyone's text, for an element or a quoted attribute. */
-char *html_text(const char *text);
+/* By Tone, as base.css knows them. */
+extern const char *const html_tone_classes[];
 
 /* The headlines that open the document. The first is the page's heading. */
 char *html_headline(const Document *document, size_t max_bytes);

@@ -102,7 +102,7 @@ static char *body_of(const HtmlPage *page)
 
 char *html_page(const HtmlPage *page)
 {
-    g_autofree char *title = html_text(page->title);
+    g_autofree char *title = text_markup(page->title);
     g_autofree char *style = join_files(page, ".css");
     g_autofree char *scripts = join_files(page, ".js");
     g_autofree char *script = g_strconcat("\"use strict\";\n", scripts, NULL);

@@ -19,18 +19,12 @@ typedef struct {
     size_t counts[CASE_OUTCOME_COUNT];
 } Suite;
 
-static char *escaped(const char *text)
-{
-    g_autofree char *safe = text_safe(text);
-    return g_markup_escape_text(safe, -1);
-}
-
 /* `report` is safe text of several lines, or NULL. */
 static void add_case(Suite *suite, const char *name, CaseOutcome outcome, const char *message,
                      const char *report)
 {
-    g_autofree char *title = escaped(name);
-    g_autofree char *summary = escaped(message);
+    g_autofree char *title = text_markup(name);
+    g_autofree char *summary = text_markup(message);
     g_autofree char *body = report ? g_markup_escape_text(report, -1) : g_strdup(summary);
     GString *out = suite->cases;
     g_string_append_printf(out, "    <testcase classname=\"%s\" name=\"%s\" time=\"0\">\n",
@@ -76,7 +70,7 @@ static void add_cases(Suite *suite, const Comparison *comparison)
 char *junit_render(const Comparison *comparison)
 {
     g_autofree char *plain_name = g_strjoin(".", "stepgate", comparison->check.workload, NULL);
-    g_autofree char *name = escaped(plain_name);
+    g_autofree char *name = text_markup(plain_name);
     g_autoptr(GString) cases = g_string_new(NULL);
     Suite suite = {.name = name, .cases = cases};
     add_cases(&suite, comparison);

@@ -7,10 +7,10 @@
 /* "marked by train_step *", "inferred from ...", with --measure and --region. */
 char *phrase_step_definition(const StepDefinition *definition);
 
-/* "38 of 40 steps; start-up 50.0 ms, warm-up 2 steps in 153 ms" */
+/* "38 of 40 steps used; start-up 50.0 ms; 2 warm-up in 153 ms" */
 char *phrase_step_counts(const StepCounts *counts);
 
-/* "2 ranks on NVIDIA H100" */
+/* "2 x NVIDIA H100, 2 ranks" */
 char *phrase_hardware(const CaptureFacts *capture);
 
 /* "99% interval +9.1 to +10.4", or "single sample" */

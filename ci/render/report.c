@@ -29,6 +29,12 @@ char *report_json(const cJSON *json)
     return g_string_free(g_string_append_c(text, '\n'), FALSE);
 }
 
+char *report_json_text(const char *text)
+{
+    g_autoptr(cJSON) json = cJSON_CreateString(text);
+    return g_strchomp(report_json(json));
+}
+
 static char *report_fields(const Layout *layout, const void *object)
 {
     g_autoptr(cJSON) json = fields_to_json(layout, object);

@@ -30,4 +30,7 @@ char *report_inspection(const Inspection *inspection, size_t limit, Style style)
 char *report_document(const Document *document, Style style);
 char *report_json(const cJSON *json);
 
+/* The text as a JSON string that is safe in a CI log. */
+char *report_json_text(const char *text);
+
 #endif

@@ -30,6 +30,12 @@ char *text_safe(const char *text)
     return g_string_free(safe, FALSE);
 }
 
+char *text_markup(const char *text)
+{
+    g_autofree char *safe = text_safe(text);
+    return g_markup_escape_text(safe, -1);
+}
+
 char *text_clip(const char *text, size_t max_bytes)
 {
     if (strlen(text) <= max_bytes)

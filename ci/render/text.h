@@ -11,6 +11,9 @@
  */
 char *text_safe(const char *text);
 
+/* The same, for an element or a quoted attribute of HTML or XML. */
+char *text_markup(const char *text);
+
 /* A copy of at most `max_bytes`, which is at least 3, that ends in "..." where it was cut. */
 char *text_clip(const char *text, size_t max_bytes);
 

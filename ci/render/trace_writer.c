@@ -10,7 +10,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "ci/render/flat.h"
 #include "ci/render/report.h"
 #include "diff/order.h"
 
@@ -96,7 +95,7 @@ const char *trace_quote(TraceWriter *writer, const char *text)
 {
     char *quoted = g_hash_table_lookup(writer->quoted, text);
     if (!quoted) {
-        quoted = flat_json_text(text);
+        quoted = report_json_text(text);
         g_hash_table_insert(writer->quoted, (gpointer)text, quoted);
     }
     return quoted;
@@ -114,7 +113,7 @@ static GString *next_event(TraceWriter *writer)
 static void describe(TraceWriter *writer, const char *kind, TracePoint owner, const char *title,
                      int64_t place)
 {
-    g_autofree char *quoted = flat_json_text(title);
+    g_autofree char *quoted = report_json_text(title);
     g_string_append_printf(
         next_event(writer),
         "{\"ph\":\"M\",\"name\":\"%s_name\",\"pid\":%u,\"tid\":%u,\"args\":{\"name\":%s}}", kind,
