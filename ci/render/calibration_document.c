@@ -64,8 +64,7 @@ Document *calibration_document(const Calibration *calibration)
     Document *document = document_new();
     add_headlines(document, calibration);
     add_settings(document, calibration->settings);
-    for (guint i = 0; i < calibration->warnings->len; i++)
-        document_fact(document, "Warning", "%s", (const char *)calibration->warnings->pdata[i]);
+    document_warnings(document, calibration->warnings);
     Block *policy = document_plot(document);
     g_auto(GStrv) lines = g_strsplit(calibration->policy, "\n", -1);
     block_add(policy, "# For stepgate.ini");

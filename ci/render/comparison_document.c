@@ -79,28 +79,30 @@ static void add_method(Document *document, const Comparison *comparison)
 
 static void add_facts(Document *document, const Comparison *comparison)
 {
+    guint first = document->len;
     bool has_steps = comparison->measurements.tool == TOOL_NONE;
     if (phrase_has_figures(comparison))
         add_method(document, comparison);
     if (comparison->reason != REASON_NO_BASELINE)
         add_side(document, "Before", &comparison->before, &comparison->steps.before, has_steps);
     add_side(document, "After", &comparison->after, &comparison->steps.after, has_steps);
+    for (guint i = first; i < document->len; i++)
+        ((Block *)g_ptr_array_index(document, i))->role = ROLE_METHOD;
 }
 
-static void add_warnings(Document *document, const Comparison *comparison)
-{
-    for (guint i = 0; i < comparison->warnings->len; i++)
-        document_fact(document, "Warning", "%s",
-                      (const char *)g_ptr_array_index(comparison->warnings, i));
-}
-
-Document *comparison_document(const Comparison *comparison)
+static Document *opening_of(const Comparison *comparison)
 {
     Document *document = document_new();
     headline_add(document, comparison);
     efficiency_lines_add(document, comparison);
     add_records(document, comparison->records);
     noise_lines_add(document, comparison);
+    return document;
+}
+
+Document *comparison_document(const Comparison *comparison)
+{
+    Document *document = opening_of(comparison);
     if (phrase_has_figures(comparison) && comparison->measurements.tool != TOOL_NONE) {
         measured_tables_add(document, document, comparison);
     } else if (phrase_has_figures(comparison)) {
@@ -113,7 +115,7 @@ Document *comparison_document(const Comparison *comparison)
     efficiency_tables_add(document, comparison);
     comparison_tables_add_rules(document, comparison);
     add_facts(document, comparison);
-    add_warnings(document, comparison);
+    document_warnings(document, comparison->warnings);
     return document;
 }
 
@@ -142,13 +144,9 @@ static void add_folded_tables(Document *document, Document *folded, const Compar
 Document *comparison_document_folded(const Comparison *comparison)
 {
     const CheckFacts *check = &comparison->check;
-    Document *document = document_new();
+    Document *document = opening_of(comparison);
     Document *folded = document_new();
-    headline_add(document, comparison);
-    efficiency_lines_add(document, comparison);
-    add_records(document, comparison->records);
-    noise_lines_add(document, comparison);
-    add_warnings(document, comparison);
+    document_warnings(document, comparison->warnings);
     if (phrase_has_figures(comparison))
         add_folded_tables(document, folded, comparison);
     efficiency_tables_add(folded, comparison);

@@ -31,6 +31,13 @@ static bool calls_changed(const Usage *before, const Usage *after)
     return fabs(after->calls - before->calls) > MAX(0.1, 0.1 * before->calls);
 }
 
+static Block *redrawn_table(Document *document, const char *columns, const char *headings)
+{
+    Block *table = document_table(document, columns, headings);
+    table->role = ROLE_REDRAWN;
+    return table;
+}
+
 static void add_times(Block *table, double before_ms, double after_ms)
 {
     block_add(table, quantity_time(before_ms).text);
@@ -47,7 +54,7 @@ static void add_calls(Block *table, const Row *row)
 
 void comparison_tables_add_categories(Document *document, const Comparison *comparison)
 {
-    Block *table = document_table(document, "nffc", "Per step|before|after|change");
+    Block *table = redrawn_table(document, "nffc", "Per step|before|after|change");
     for (guint i = 0; comparison->after.gpus > 0 && i < comparison->category_attribution->len;
          i++) {
         const CategoryRow *row = &g_array_index(comparison->category_attribution, CategoryRow, i);
@@ -63,9 +70,9 @@ Block *comparison_tables_add_kernels(Document *document, const Comparison *compa
 {
     bool is_slower = direction == DIRECTION_WORSE;
     const GArray *rows = is_slower ? comparison->top_regressions : comparison->top_improvements;
-    Block *table = document_table(document, "nct",
-                                  is_slower ? "Slower kernel|a step|what changed"
-                                            : "Faster kernel|a step|what changed");
+    Block *table = redrawn_table(document, "nct",
+                                 is_slower ? "Slower kernel|a step|what changed"
+                                           : "Faster kernel|a step|what changed");
     for (guint i = 0; i < rows->len; i++) {
         const KernelRow *row = &g_array_index(rows, KernelRow, i);
         if (!has_moved(comparison, row->step_delta_ms))
@@ -98,7 +105,7 @@ static bool *find_shown_regions(const Comparison *comparison)
 
 static void add_regions(Document *document, const Comparison *comparison)
 {
-    Block *table = document_table(document, "nffcc", "Region|before|after|change|its own");
+    Block *table = redrawn_table(document, "nffcc", "Region|before|after|change|its own");
     g_autofree bool *shown = find_shown_regions(comparison);
     for (guint i = 0; i < comparison->regions->len; i++) {
         const RegionRow *row = &g_array_index(comparison->regions, RegionRow, i);
@@ -184,7 +191,7 @@ static void add_idle(Document *document, const Comparison *comparison)
 static void add_ranks(Document *document, const Comparison *comparison)
 {
     Block *table =
-        document_table(document, "fffcf", "Rank|step|in communication|own change|came last");
+        redrawn_table(document, "fffcf", "Rank|step|in communication|own change|came last");
     for (guint i = 0; comparison->ranks->len > 1 && i < comparison->ranks->len; i++) {
         const RankRow *row = &g_array_index(comparison->ranks, RankRow, i);
         if (i >= MAX_RANK_ROWS && row->rank != comparison->late_rank)
@@ -197,7 +204,8 @@ static void add_ranks(Document *document, const Comparison *comparison)
     }
     if (comparison->ranks->len > MAX_RANK_ROWS)
         document_fact(document, "Ranks", "%u in all; `--format json` lists each",
-                      comparison->ranks->len);
+                      comparison->ranks->len)
+            ->role = ROLE_REDRAWN;
 }
 
 void comparison_tables_add_rules(Document *document, const Comparison *comparison)

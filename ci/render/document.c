@@ -43,12 +43,22 @@ void document_headline(Document *document, Tone tone, const char *title, const c
     va_end(arguments);
 }
 
-void document_fact(Document *document, const char *title, const char *format, ...)
+Block *document_fact(Document *document, const char *title, const char *format, ...)
 {
+    Block *block = add_block(document, BLOCK_FACT, title);
     va_list arguments;
     va_start(arguments, format);
-    add_block(document, BLOCK_FACT, title)->text = format_text(format, arguments);
+    block->text = format_text(format, arguments);
     va_end(arguments);
+    return block;
+}
+
+void document_warnings(Document *document, const GPtrArray *warnings)
+{
+    for (guint i = 0; i < warnings->len; i++) {
+        Block *line = document_fact(document, "Warning", "%s", (const char *)warnings->pdata[i]);
+        line->role = ROLE_WARNING;
+    }
 }
 
 Block *document_plot(Document *document)

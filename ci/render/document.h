@@ -30,6 +30,15 @@ typedef enum {
     BLOCK_LINK,
 } BlockKind;
 
+/* For a format that does not show the blocks in their order. */
+typedef enum {
+    ROLE_FINDING,
+    ROLE_WARNING,
+    ROLE_REDRAWN, /* a page's script shows more of the same, and removes these */
+    ROLE_METHOD,  /* how it was measured */
+    ROLE_COUNT
+} BlockRole;
+
 /* The letters of Block.columns. */
 enum {
     COLUMN_NAME = 'n',   /* a user's text; leading spaces show depth in a tree */
@@ -40,6 +49,7 @@ enum {
 
 typedef struct {
     BlockKind kind;
+    BlockRole role;
     Tone tone;
     char *title;
     char *text;
@@ -54,8 +64,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Document, g_ptr_array_unref)
 Document *document_new(void);
 void document_headline(Document *document, Tone tone, const char *title, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
-void document_fact(Document *document, const char *title, const char *format, ...)
+Block *document_fact(Document *document, const char *title, const char *format, ...)
     G_GNUC_PRINTF(3, 4);
+void document_warnings(Document *document, const GPtrArray *warnings);
 Block *document_plot(Document *document);
 
 /* `headings` has a | between each two. A table that gets no rows is not shown. */

@@ -30,9 +30,7 @@ static void add_summary(Document *document, const Inspection *inspection)
                   capture->driver_version ? capture->driver_version : "");
     document_fact(document, "Steps", "%s", definition);
     document_fact(document, "Counted", "%s", counts);
-    for (guint i = 0; i < inspection->warnings->len; i++)
-        document_fact(document, "Warning", "%s",
-                      (const char *)g_ptr_array_index(inspection->warnings, i));
+    document_warnings(document, inspection->warnings);
 }
 
 static void add_plot(Document *document, const Inspection *inspection)
