@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "diff/quantity.h"
 #include "diff/steps/facts.h"
 
 const Layout hardware_layout =
@@ -42,6 +43,6 @@ char *hardware_describe(const Hardware *hardware)
     g_string_append(text, hardware->gpu ? hardware->gpu : "unnamed GPU");
     if (hardware->ranks != hardware->gpus)
         g_string_append_printf(text, ", %" PRId64 " rank%s", hardware->ranks,
-                               hardware->ranks == 1 ? "" : "s");
+                               quantity_plural(hardware->ranks));
     return g_string_free(text, FALSE);
 }

@@ -101,3 +101,8 @@ Quantity quantity_pair(Quantity before, Quantity after)
         g_snprintf(pair.text, sizeof pair.text, "%s -> %s", before.text, after.text);
     return pair;
 }
+
+const char *quantity_plural(int64_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -2,6 +2,8 @@
 #ifndef DIFF_QUANTITY_H
 #define DIFF_QUANTITY_H
 
+#include <stdint.h>
+
 /* Returned by value, so that `quantity_time(ms).text` can be an argument of printf. */
 typedef struct {
     char text[64];
@@ -19,5 +21,8 @@ Quantity quantity_percent(double pct);
 
 /* "4 -> 12", or "4" when both print alike. */
 Quantity quantity_pair(Quantity before, Quantity after);
+
+/* The ending of a counted noun: "s", unless there is one. */
+const char *quantity_plural(int64_t count);
 
 #endif

@@ -10,11 +10,6 @@
 
 #define SECONDS_PER_DAY 86400
 
-static const char *plural(int64_t count)
-{
-    return count == 1 ? "" : "s";
-}
-
 ExitStatus baseline_remove(char **arguments, GError **error)
 {
     g_auto(StoreCall) call = {0};
@@ -43,15 +38,16 @@ static Document *verification_document(const Verification *result)
     bool is_sound = result->problems->len == 0;
     document_headline(document, is_sound ? TONE_GOOD : TONE_BAD, is_sound ? "Sound" : "Damaged",
                       "%" PRId64 " baseline%s, %" PRId64 " record%s, %" PRId64 " snapshot%s",
-                      result->baselines, plural(result->baselines), result->records,
-                      plural(result->records), result->snapshots, plural(result->snapshots));
+                      result->baselines, quantity_plural(result->baselines), result->records,
+                      quantity_plural(result->records), result->snapshots,
+                      quantity_plural(result->snapshots));
     for (guint i = 0; i < result->problems->len; i++)
         document_fact(document, "Problem", "%s", (const char *)result->problems->pdata[i]);
     if (is_sound && result->unused_snapshots > 0)
         document_fact(document, "Unused",
                       "%" PRId64 " snapshot%s of no record, which `stepgate "
                       "baseline prune` drops",
-                      result->unused_snapshots, plural(result->unused_snapshots));
+                      result->unused_snapshots, quantity_plural(result->unused_snapshots));
     return document;
 }
 
@@ -93,7 +89,7 @@ static Document *pruning_document(const Pruning *pruning)
     Document *document = document_new();
     document_headline(document, TONE_PLAIN, pruning->dry_run ? "Would drop" : "Dropped",
                       "%u snapshot%s, keeping %" PRId64 " and every record", pruning->dropped->len,
-                      plural(pruning->dropped->len), pruning->kept);
+                      quantity_plural(pruning->dropped->len), pruning->kept);
     for (guint i = 0; pruning->dry_run && i < pruning->dropped->len; i++)
         document_fact(document, "Snapshot", "%s", (const char *)pruning->dropped->pdata[i]);
     if (pruning->freed_bytes > 0)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "diff/quantity.h"
 #include "gate/options.h"
 
 static const char *const status_names[] = {"ok", "note", "unknown", "warning", "broken", NULL};
@@ -88,7 +89,7 @@ static void check_policy(Diagnosis *diagnosis, PolicyUse *use)
     } else {
         g_autoptr(GArray) rules = policy_file_rules(use->own, use->workload);
         diagnosis_add(diagnosis, "policy", FINDING_OK, NULL, "%s is sound; `%s` has %u rule%s",
-                      use->path, use->workload, rules->len, rules->len == 1 ? "" : "s");
+                      use->path, use->workload, rules->len, quantity_plural(rules->len));
     }
 }
 
@@ -145,7 +146,7 @@ static Document *diagnosis_document(const Diagnosis *diagnosis)
     document_headline(document, diagnosis->passed ? TONE_GOOD : TONE_BAD,
                       diagnosis->passed ? "Ready" : "Not ready", "%u broken, %u warning%s",
                       count_findings(diagnosis, FINDING_BROKEN), warnings,
-                      warnings == 1 ? "" : "s");
+                      quantity_plural(warnings));
     for (int status = FINDING_BROKEN; status >= FINDING_OK; status--)
         for (guint i = 0; i < diagnosis->findings->len; i++)
             if ((int)finding_at(diagnosis, i)->status == status)

@@ -2,6 +2,7 @@
 #include "baseline/store/probe.h"
 #include "ci/environment.h"
 #include "ci/forge/rights.h"
+#include "diff/quantity.h"
 #include "gate/doctor.h"
 
 #define TO_RECORD "`stepgate baseline tag`, or `stepgate check` on the default branch"
@@ -41,7 +42,8 @@ static void check_baseline(Diagnosis *diagnosis, Store *store, const char *workl
     else
         diagnosis_add(diagnosis, "baseline", FINDING_OK, NULL,
                       "the baseline `%s` has %u record%s, the newest of %.10s", workload,
-                      records->len, records->len == 1 ? "" : "s", record_at(records, 0)->tagged_at);
+                      records->len, quantity_plural(records->len),
+                      record_at(records, 0)->tagged_at);
 }
 
 static void check_writing(Diagnosis *diagnosis, Store *store, const Address *address,
@@ -85,7 +87,7 @@ void doctor_check_store(Diagnosis *diagnosis, StoreAccess *access, const CiJob *
     }
     diagnosis_add(diagnosis, "store", FINDING_OK, NULL,
                   "the store %s can be read, and has %u baseline%s", location, names->len,
-                  names->len == 1 ? "" : "s");
+                  quantity_plural(names->len));
     check_baseline(diagnosis, store, workload);
     check_writing(diagnosis, store, &address, job);
 }

@@ -42,7 +42,7 @@ static void check_counts(Diagnosis *diagnosis, const StepCounts *counts)
                       counts->warmup > counts->used ? FINDING_WARNING : FINDING_OK,
                       "Capture more steps, or start later with `--capture-range=cudaProfilerApi`",
                       "a warm-up of %" PRId64 " step%s, %s in all, is left out", counts->warmup,
-                      counts->warmup == 1 ? "" : "s", quantity_time(counts->warmup_ms).text);
+                      quantity_plural(counts->warmup), quantity_time(counts->warmup_ms).text);
 }
 
 /*

@@ -22,7 +22,7 @@ static void add_records(Document *document, const GArray *records)
             g_string_append_printf(text, " at %.10s", record->commit);
         if (record->distance > 0 && record->wanted_commit)
             g_string_append_printf(text, ", %" PRId64 " commit%s before %.10s", record->distance,
-                                   record->distance == 1 ? "" : "s", record->wanted_commit);
+                                   quantity_plural(record->distance), record->wanted_commit);
         if (record->tagged_at)
             g_string_append_printf(text, ", tagged %.10s", record->tagged_at);
         document_headline(document, TONE_PLAIN, record->is_candidate ? "Candidate" : "Baseline",

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ci/render/text.h"
+#include "diff/quantity.h"
 
 typedef struct {
     GString *out;
@@ -52,7 +53,7 @@ static void append_left_out(Writer *writer, size_t count, const char *what)
             writer->out,
             "<p class=\"note\">Left out to keep this file small: %zu %s%s. The JSON report has "
             "all.</p>\n",
-            count, what, count == 1 ? "" : "s");
+            count, what, quantity_plural((int64_t)count));
 }
 
 static const char *cell_class(char column, const char *text)

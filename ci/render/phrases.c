@@ -46,7 +46,7 @@ char *phrase_hardware(const CaptureFacts *capture)
     if (capture->gpus == 1)
         return g_strdup(model);
     return g_strdup_printf("%" PRId64 " x %s, %" PRId64 " rank%s", capture->gpus, model,
-                           capture->ranks, capture->ranks == 1 ? "" : "s");
+                           capture->ranks, quantity_plural(capture->ranks));
 }
 
 char *phrase_interval(const Change *change)

@@ -186,7 +186,8 @@ char *trend_phrase_runs(const Trend *trend)
     if (!isnan(trend->noise_pct))
         g_string_append_printf(text, "; noise %.2g%%", MIN(trend->noise_pct, 99));
     if (outliers > 0)
-        g_string_append_printf(text, "; %zu outlier%s", outliers, outliers == 1 ? "" : "s");
+        g_string_append_printf(text, "; %zu outlier%s", outliers,
+                               quantity_plural((int64_t)outliers));
     if (at_other > 0)
         g_string_append_printf(text, "; %zu landed at a second level (%s), which is no change",
                                at_other, trend_phrase_percent(trend->other_level_pct).text);
