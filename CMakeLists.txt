@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.18)
-project(stepgate VERSION 0.1.0 LANGUAGES C)
+project(stepgate VERSION 1.0.0 LANGUAGES C)
 
 option(STEPGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(STEPGATE_WERROR "Treat compiler warnings as errors" OFF)
