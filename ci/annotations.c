@@ -19,7 +19,7 @@
 static bool finds_fault(const Comparison *comparison)
 {
     for (guint i = 0; i < comparison->gate.rules->len; i++)
-        if (g_array_index(comparison->gate.rules, RuleResult, i).status == RULE_BROKEN)
+        if (comparison_rule(comparison, i)->status == RULE_BROKEN)
             return true;
     return comparison->verdict == VERDICT_REGRESSION || !comparison->gate.passed;
 }

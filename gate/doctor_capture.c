@@ -72,7 +72,7 @@ static void check_noise(Diagnosis *diagnosis, const Digest *digest, double thres
 static void check_rules(Diagnosis *diagnosis, const Comparison *comparison, const Policy *policy)
 {
     for (guint i = 1; i < comparison->gate.rules->len; i++) {
-        const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, i);
+        const RuleResult *result = comparison_rule(comparison, i);
         const Rule *rule = i <= policy->rule_count ? &policy->rules[i - 1] : NULL;
         g_autofree char *found = g_strdup_printf("rule %s: %s", result->name, result->message);
         if (rule && rule->probe.pattern && result->after == 0 && rule->budget != 0)

@@ -81,7 +81,7 @@ static void add_facts(Document *document, const Comparison *comparison)
 {
     guint first = document->len;
     bool has_steps = comparison->measurements.tool == TOOL_NONE;
-    if (phrase_has_figures(comparison))
+    if (comparison_has_figures(comparison))
         add_method(document, comparison);
     if (comparison->reason != REASON_NO_BASELINE)
         add_side(document, "Before", &comparison->before, &comparison->steps.before, has_steps);
@@ -103,9 +103,9 @@ static Document *opening_of(const Comparison *comparison)
 Document *comparison_document(const Comparison *comparison)
 {
     Document *document = opening_of(comparison);
-    if (phrase_has_figures(comparison) && comparison->measurements.tool != TOOL_NONE) {
+    if (comparison_has_figures(comparison) && comparison->measurements.tool != TOOL_NONE) {
         measured_tables_add(document, document, comparison);
-    } else if (phrase_has_figures(comparison)) {
+    } else if (comparison_has_figures(comparison)) {
         add_plot(document, &comparison->steps);
         comparison_tables_add_categories(document, comparison);
         comparison_tables_add_kernels(document, comparison, DIRECTION_WORSE);
@@ -147,7 +147,7 @@ Document *comparison_document_folded(const Comparison *comparison)
     Document *document = opening_of(comparison);
     Document *folded = document_new();
     document_warnings(document, comparison->warnings);
-    if (phrase_has_figures(comparison))
+    if (comparison_has_figures(comparison))
         add_folded_tables(document, folded, comparison);
     efficiency_tables_add(folded, comparison);
     comparison_tables_add_rules(folded, comparison);

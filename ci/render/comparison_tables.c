@@ -212,7 +212,7 @@ void comparison_tables_add_rules(Document *document, const Comparison *compariso
 {
     Block *table = document_table(document, "nft", "Rule|status|what it found");
     for (guint i = 1; i < comparison->gate.rules->len; i++) {
-        const RuleResult *rule = &g_array_index(comparison->gate.rules, RuleResult, i);
+        const RuleResult *rule = comparison_rule(comparison, i);
         if (!rule->passed || rule->status == RULE_BROKEN || rule->status == RULE_TOO_NOISY)
             continue;
         block_add(table, rule->name);

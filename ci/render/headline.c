@@ -11,24 +11,19 @@ typedef struct {
     Tone tone;
 } Title;
 
-static const RuleResult *rule_at(const Comparison *comparison, guint index)
-{
-    return &g_array_index(comparison->gate.rules, RuleResult, index);
-}
-
 /* How many rules beyond the step time's fail the gate, and the first of them. */
 static guint count_failing(const Comparison *comparison, const RuleResult **first)
 {
     guint count = 0;
     for (guint i = 1; i < comparison->gate.rules->len; i++)
-        if (!rule_at(comparison, i)->passed && count++ == 0)
-            *first = rule_at(comparison, i);
+        if (!comparison_rule(comparison, i)->passed && count++ == 0)
+            *first = comparison_rule(comparison, i);
     return count;
 }
 
 static bool step_time_passes(const Comparison *comparison)
 {
-    return comparison->gate.rules->len > 0 ? rule_at(comparison, 0)->passed
+    return comparison->gate.rules->len > 0 ? comparison_rule(comparison, 0)->passed
                                            : comparison->gate.passed;
 }
 
@@ -127,7 +122,7 @@ static void add_cause(Document *document, const Comparison *comparison)
         [TOOL_NSIGHT_COMPUTE] = "no kernel moved by 1% of the total",
         [TOOL_NSIGHT_PYTHON] = "no configuration is proven past the limit"};
     const char *advice = comparison->advice;
-    if (!phrase_has_figures(comparison)) {
+    if (!comparison_has_figures(comparison)) {
         if (advice)
             document_headline(document, TONE_PLAIN, "Cause", "%s", advice);
         return;
@@ -138,8 +133,7 @@ static void add_cause(Document *document, const Comparison *comparison)
                        step_time_passes(comparison) == comparison->gate.passed;
         document_headline(document, TONE_PLAIN, decides ? title : "Too noisy", "%s", advice);
     }
-    bool is_proven =
-        comparison->verdict == VERDICT_REGRESSION || comparison->verdict == VERDICT_IMPROVEMENT;
+    bool is_proven = comparison_proves_change(comparison);
     document_headline(document, TONE_PLAIN, is_proven ? "Cause" : "Largest change", "%s",
                       comparison->cause ? comparison->cause
                                         : no_cause[comparison->measurements.tool]);
@@ -170,7 +164,7 @@ static void add_rules(Document *document, const Comparison *comparison, bool pas
                                          [RULE_TOO_NOISY] = "Too noisy for rule",
                                          [RULE_NOT_JUDGED] = "Cannot judge rule"};
     for (guint i = 1; i < comparison->gate.rules->len; i++) {
-        const RuleResult *rule = rule_at(comparison, i);
+        const RuleResult *rule = comparison_rule(comparison, i);
         bool is_quiet = rule->status == RULE_HOLDS || rule->status == RULE_NOT_JUDGED;
         if (rule->passed != passed || (passed && is_quiet))
             continue;

@@ -192,7 +192,7 @@ static void add_measured_rows(cJSON *data, const Findings *findings, Limits limi
 {
     cJSON *rows = cJSON_AddArrayToObject(data, "measured");
     for (guint i = 0; i < MIN(findings->rows->len, MAX_CHARTED_ROWS); i++) {
-        const RowChange *from = &g_array_index(findings->rows, RowChange, i);
+        const RowChange *from = findings_row(findings, i);
         cJSON *row = add_row(rows);
         add_text(row, phrase_name(from->label), limits.label_bytes);
         ADD_FIGURES(row, from->delta_ms, from->worse_pct, from->interval_pct[0],
@@ -263,7 +263,7 @@ cJSON *html_data(const Comparison *comparison, unsigned shrink)
     cJSON *data = cJSON_CreateObject();
     cJSON_AddStringToObject(data, "unit",
                             comparison->steps.definition.source == SOURCE_NONE ? "run" : "step");
-    cJSON_AddBoolToObject(data, "hasFigures", phrase_has_figures(comparison));
+    cJSON_AddBoolToObject(data, "hasFigures", comparison_has_figures(comparison));
     cJSON_AddBoolToObject(data, "hasGpu", comparison->after.gpus > 0);
     cJSON_AddBoolToObject(data, "hasRanks", comparison->after.ranks > 1);
     cJSON_AddBoolToObject(data, "isByMean", time->basis == BASIS_MEAN);

@@ -53,7 +53,7 @@ static void add_cases(Suite *suite, const Comparison *comparison)
     g_autoptr(Document) document = comparison_document(comparison);
     g_autofree char *report = terminal_render(document, false);
     for (guint i = 0; i < comparison->gate.rules->len; i++) {
-        const RuleResult *rule = &g_array_index(comparison->gate.rules, RuleResult, i);
+        const RuleResult *rule = comparison_rule(comparison, i);
         g_autofree char *message = g_strjoin(": ", phrase_rule_status(rule), rule->message, NULL);
         add_case(suite, phrase_name(rule->name), outcome_of(comparison, rule),
                  i == 0 ? headline : message, i == 0 ? report : NULL);

@@ -13,11 +13,6 @@
 /* A kernel gets its metrics shown from this share of the kernel time. */
 #define DETAILED_SHARE 0.005
 
-static const RowChange *row_at(const Findings *findings, guint index)
-{
-    return &g_array_index(findings->rows, RowChange, index);
-}
-
 char *measured_figures(const Comparison *comparison)
 {
     const Findings *findings = &comparison->measurements;
@@ -112,7 +107,7 @@ static Block *add_rows(Document *document, const Findings *findings)
                                       ? "Kernel|before|after|change|launches|note"
                                       : headings);
     for (guint i = 0; i < findings->rows->len && i < findings->limit; i++)
-        add_row(table, findings, row_at(findings, i));
+        add_row(table, findings, findings_row(findings, i));
     return table;
 }
 
@@ -177,7 +172,7 @@ static void add_kernels(Document *view, Document *rest, const Comparison *compar
     size_t shown = 0;
     for (int pass = 0; pass < 2; pass++) {
         for (guint i = 0; i < findings->rows->len && shown < DETAILED_KERNELS; i++) {
-            const RowChange *row = row_at(findings, i);
+            const RowChange *row = findings_row(findings, i);
             bool goes_along = (row->delta_ms < 0) == is_faster;
             if (goes_along == (pass == 0) && deserves_detail(comparison, row))
                 add_kernel(shown++ == 0 ? view : rest, row);

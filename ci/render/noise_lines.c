@@ -60,7 +60,7 @@ void noise_lines_add(Document *document, const Comparison *comparison)
         add_history(document, comparison);
     double detectable_pct = comparison->step_time.detectable_pct;
     if (comparison->gate.passed && detectable_pct > comparison->gate.threshold_pct &&
-        comparison->verdict != VERDICT_IMPROVEMENT && comparison->verdict != VERDICT_REGRESSION)
+        !comparison_proves_change(comparison))
         document_headline(document, TONE_DOUBTFUL, "Could miss",
                           "a slowdown under %.1f%% would be lost in the noise", detectable_pct);
 }

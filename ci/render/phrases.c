@@ -77,11 +77,6 @@ const char *phrase_rule_status(const RuleResult *rule)
     return statuses[rule->status];
 }
 
-bool phrase_has_figures(const Comparison *comparison)
-{
-    return comparison->reason != REASON_NOT_COMPARABLE && comparison->reason != REASON_NO_BASELINE;
-}
-
 const char *phrase_category(const char *category_name)
 {
     if (g_str_equal(category_name, category_names[CATEGORY_COMMUNICATION]))

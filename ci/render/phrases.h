@@ -24,9 +24,6 @@ const char *phrase_name(const char *name);
 
 const char *phrase_rule_status(const RuleResult *rule);
 
-/* Whether two sides were measured against each other. */
-bool phrase_has_figures(const Comparison *comparison);
-
 const char *phrase_category(const char *category_name);
 
 #endif

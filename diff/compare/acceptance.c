@@ -91,7 +91,7 @@ static bool covers(const Failure *accepted, const RuleResult *result, const Chan
 static const RuleResult *first_uncovered(const Comparison *comparison, const GArray *accepted)
 {
     for (guint r = 0; r < comparison->gate.rules->len; r++) {
-        const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, r);
+        const RuleResult *result = comparison_rule(comparison, r);
         bool is_covered = result->passed;
         for (guint a = 0; a < accepted->len && !is_covered; a++)
             is_covered =
@@ -141,7 +141,7 @@ void acceptance_apply_label(Comparison *comparison, const AcceptLabel *label, co
     g_autoptr(cJSON) json = memo ? cJSON_Parse(memo) : NULL;
     bool is_readable = !memo || fields_from_json(&memo_layout, json, earlier, NULL);
     for (guint i = 0; i < comparison->gate.rules->len; i++) {
-        const RuleResult *result = &g_array_index(comparison->gate.rules, RuleResult, i);
+        const RuleResult *result = comparison_rule(comparison, i);
         if (result->passed)
             continue;
         Failure failure = {g_strdup(result->name), result->worse_pct, result->after,

@@ -282,6 +282,16 @@ void comparison_warn(Comparison *comparison, const char *format, ...)
     va_end(arguments);
 }
 
+bool comparison_has_figures(const Comparison *comparison)
+{
+    return comparison->reason != REASON_NOT_COMPARABLE && comparison->reason != REASON_NO_BASELINE;
+}
+
+bool comparison_proves_change(const Comparison *comparison)
+{
+    return comparison->verdict == VERDICT_REGRESSION || comparison->verdict == VERDICT_IMPROVEMENT;
+}
+
 Delta delta_between(double before_ns, double after_ns)
 {
     return (Delta){before_ns / NS_PER_MS, after_ns / NS_PER_MS, (after_ns - before_ns) / NS_PER_MS,

@@ -362,6 +362,17 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Comparison, comparison_free)
 
 void comparison_warn(Comparison *comparison, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Whether two sides were measured against each other. */
+bool comparison_has_figures(const Comparison *comparison);
+
+/* Whether the verdict is that it got slower, or faster. */
+bool comparison_proves_change(const Comparison *comparison);
+
+static inline RuleResult *comparison_rule(const Comparison *comparison, guint index)
+{
+    return &g_array_index(comparison->gate.rules, RuleResult, index);
+}
+
 /* delta_pct is NAN when there was nothing before. */
 Delta delta_between(double before_ns, double after_ns);
 Usage usage_of(const Entry *entry);

@@ -34,7 +34,7 @@ bool sequence_is_settled(const Comparison *comparison)
     if (is_settled && comparison->verdict == VERDICT_REGRESSION)
         return true;
     for (guint i = 1; i < comparison->gate.rules->len; i++) {
-        const RuleResult *rule = &g_array_index(comparison->gate.rules, RuleResult, i);
+        const RuleResult *rule = comparison_rule(comparison, i);
         if (rule->action == ACTION_WARN)
             continue;
         if (rule->status == RULE_BROKEN && is_repeated(comparison))

@@ -81,8 +81,7 @@ static int64_t telling_kind(const Drawing *drawing)
 {
     const GArray *kinds = drawing->sides.digests[drawing->sides.baselines]->kinds;
     const Comparison *comparison = drawing->comparison;
-    bool has_changed =
-        comparison->verdict == VERDICT_REGRESSION || comparison->verdict == VERDICT_IMPROVEMENT;
+    bool has_changed = comparison_proves_change(comparison);
     double sign = comparison->verdict == VERDICT_IMPROVEMENT ? -1 : 1;
     int64_t best = ANY_KIND;
     double most_ns = 0;
@@ -251,8 +250,7 @@ void timelines_fill(Comparison *comparison, Sides sides, const Subject *subjects
     bool has_steps = comparison->steps.definition.source != SOURCE_NONE;
     comparison->timelines.label = g_strdup(has_steps ? "step" : "run");
     draw_sides(&(Drawing){comparison, sides, subjects, iteration, naming});
-    if (comparison->reason != REASON_NOT_COMPARABLE && comparison->reason != REASON_NO_BASELINE &&
-        comparison->measurements.tool == TOOL_NONE)
+    if (comparison_has_figures(comparison) && comparison->measurements.tool == TOOL_NONE)
         list_everything(comparison, sides, labels);
     fields_round(&timelines_layout, &comparison->timelines);
 }

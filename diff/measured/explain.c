@@ -79,7 +79,7 @@ static void add_rows(Findings *findings, const Joint *joint, GHashTable *labels,
     }
     estimates_fill_rows(joint, findings->rows);
     for (guint i = 0; i < joint->rows->len; i++) {
-        RowChange *change = &g_array_index(findings->rows, RowChange, i);
+        RowChange *change = findings_row(findings, i);
         change->status = status_of(change, joint_row(joint, i), threshold_pct);
     }
     moves_fill(joint, findings->rows);
@@ -96,7 +96,7 @@ static void credit_rows(Comparison *comparison, const Joint *joint)
     double log_mean_ms =
         whole->delta_pct == 0 ? whole->before_ms : whole->delta_ms / log_from_pct(whole->delta_pct);
     for (guint i = 0; i < joint->rows->len; i++) {
-        RowChange *row = &g_array_index(findings->rows, RowChange, i);
+        RowChange *row = findings_row(findings, i);
         if (findings->tool == TOOL_NSIGHT_COMPUTE)
             row->delta_ms = (fmax(row->after.value, 0) - fmax(row->before.value, 0)) / NS_PER_MS;
         else if (joint_is_shared(joint, joint_row(joint, i)))
@@ -210,8 +210,8 @@ static void add_totals(Comparison *comparison, const Joint *joint)
         return;
     comparison->launches = (Launches){0, 0};
     for (guint i = 0; i < findings->rows->len; i++) {
-        comparison->launches.before += g_array_index(findings->rows, RowChange, i).before.launches;
-        comparison->launches.after += g_array_index(findings->rows, RowChange, i).after.launches;
+        comparison->launches.before += findings_row(findings, i)->before.launches;
+        comparison->launches.after += findings_row(findings, i)->after.launches;
     }
     for (size_t i = 0; i < joint->sides.count; i++)
         findings->at_equal_launches |= joint->is_rescaled[i];

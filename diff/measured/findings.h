@@ -65,6 +65,11 @@ typedef struct {
 extern const Layout findings_layout;
 extern const Layout row_change_layout;
 
+static inline RowChange *findings_row(const Findings *findings, guint index)
+{
+    return &g_array_index(findings->rows, RowChange, index);
+}
+
 /* "kernel time", "geometric mean" */
 const char *gated_figure_name(Tool tool);
 

@@ -15,16 +15,11 @@
 #define CLOCK_TOLERANCE 0.05
 #define MIN_CLOCKED_NS 1e5
 
-static const RowChange *row_at(const Findings *findings, guint index)
-{
-    return &g_array_index(findings->rows, RowChange, index);
-}
-
 static size_t count_status(const Findings *findings, RowStatus status)
 {
     size_t count = 0;
     for (guint i = 0; i < findings->rows->len; i++)
-        count += row_at(findings, i)->status == status;
+        count += findings_row(findings, i)->status == status;
     return count;
 }
 
@@ -32,12 +27,12 @@ static const RowChange *blamed_row(const Comparison *comparison)
 {
     const Findings *findings = &comparison->measurements;
     bool is_slower = comparison->verdict == VERDICT_REGRESSION;
-    bool is_proven = is_slower || comparison->verdict == VERDICT_IMPROVEMENT;
+    bool is_proven = comparison_proves_change(comparison);
     bool has_slower_row =
         findings->tool == TOOL_NSIGHT_PYTHON && count_status(findings, ROW_SLOWER) > 0;
     double least_ms = CAUSE_SHARE * comparison->step_time.chosen.delta.before_ms;
     for (guint i = 0; i < findings->rows->len; i++) {
-        const RowChange *row = row_at(findings, i);
+        const RowChange *row = findings_row(findings, i);
         bool has_moved = findings->tool == TOOL_NSIGHT_COMPUTE
                              ? fabs(row->delta_ms) >= least_ms || row_change_is_notable(row)
                              : row->status == ROW_SLOWER || row->status == ROW_FASTER;
@@ -70,7 +65,7 @@ static char *configuration_cause(const Findings *findings, const RowChange *row)
     size_t alike = 0;
     size_t compared = 0;
     for (guint i = 0; i < findings->rows->len; i++) {
-        double worse_pct = row_at(findings, i)->worse_pct;
+        double worse_pct = findings_row(findings, i)->worse_pct;
         alike += is_worse ? worse_pct > 0 : worse_pct < 0;
         compared += !isnan(worse_pct);
     }
@@ -110,7 +105,7 @@ static void warn_of_launches(Comparison *comparison)
     double before_ns = 0;
     double after_ns = 0;
     for (guint i = 0; i < findings->rows->len; i++) {
-        const RowChange *row = row_at(findings, i);
+        const RowChange *row = findings_row(findings, i);
         counts_differ |= fabs(row->after.launches - row->before.launches) > 1e-6;
         if (isnan(row->worse_pct))
             continue;
@@ -157,7 +152,7 @@ static void warn_of_configurations(Comparison *comparison, const Joint *joint)
     size_t unstable = 0;
     for (guint i = 0; i < findings->rows->len; i++) {
         left_out += !joint_is_shared(joint, joint_row(joint, i));
-        unstable += row_at(findings, i)->unstable;
+        unstable += findings_row(findings, i)->unstable;
     }
     if (left_out > 0)
         comparison_warn(comparison,

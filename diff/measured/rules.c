@@ -261,8 +261,7 @@ static void judge_configurations(Comparison *comparison, double threshold_pct)
             : g_strdup_printf("`%s` is %.1f%% slower; limit +%g%%", row->label, row->worse_pct,
                               threshold_pct);
     rules_add_failure(comparison, EACH_CONFIGURATION_RULE, message);
-    RuleResult *result =
-        &g_array_index(comparison->gate.rules, RuleResult, comparison->gate.rules->len - 1);
+    RuleResult *result = comparison_rule(comparison, comparison->gate.rules->len - 1);
     result->worse_pct = row->worse_pct;
     result->limit_pct = threshold_pct;
 }
