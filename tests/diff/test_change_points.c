@@ -1,13 +1,9 @@
 /* Change points, drift and standing regressions, on simulated series. */
 #include "diff/trend/judge.h"
 #include "tests/support/harness.h"
+#include "tests/support/noise.h"
 
 #define RUNS 100
-
-static double normal(GRand *random)
-{
-    return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
-}
 
 typedef struct {
     double noise;
@@ -19,7 +15,7 @@ static LevelFit *simulate(GRand *random, Runner runner, int step_at)
 {
     double logs[RUNS];
     for (int i = 0; i < RUNS; i++) {
-        logs[i] = runner.noise * normal(random) + (i >= step_at ? log(1.05) : 0);
+        logs[i] = runner.noise * noise_normal(random) + (i >= step_at ? log(1.05) : 0);
         if (g_rand_double(random) < runner.outlier_share)
             logs[i] += g_rand_double_range(random, 0.1, 0.4) * (g_rand_boolean(random) ? 1 : -1);
         logs[i] += g_rand_double(random) < runner.upper_share ? log(1.12) : 0;
@@ -76,7 +72,7 @@ static Trend *runs_of(const char *words)
         int64_t count = g_ascii_strtoll(rest + 1, &rest, 10);
         for (int64_t i = 0; i < count; i++) {
             level *= factor;
-            TrendRun *run = trend_add_run(trend, NULL, level * exp(0.003 * normal(random)));
+            TrendRun *run = trend_add_run(trend, NULL, level * exp(0.003 * noise_normal(random)));
             run->pinned = i == 0 && *rest == 'p';
             run->accepted = i == 0 && *rest == 'a';
         }

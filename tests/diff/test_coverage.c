@@ -1,6 +1,7 @@
 /* A seeded simulation: how often the 99% intervals hold the true change. */
 #include "diff/stats/estimate.h"
 #include "tests/support/harness.h"
+#include "tests/support/noise.h"
 
 #define TRIALS 1500
 #define MAX_STEPS 40
@@ -17,20 +18,14 @@ typedef struct {
     bool uncorrected;
 } Setting;
 
-static double normal(GRand *random)
-{
-    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
-    return radius * cos(2 * G_PI * g_rand_double(random));
-}
-
 static Estimate simulate_capture(const Setting *setting, double level, GRand *random)
 {
     double times[MAX_STEPS];
-    level += setting->run_noise * normal(random);
-    double drift = normal(random);
+    level += setting->run_noise * noise_normal(random);
+    double drift = noise_normal(random);
     for (size_t i = 0; i < setting->steps; i++) {
-        drift =
-            setting->correlation * drift + sqrt(1 - pow(setting->correlation, 2)) * normal(random);
+        drift = setting->correlation * drift +
+                sqrt(1 - pow(setting->correlation, 2)) * noise_normal(random);
         times[i] = exp(level + STEP_NOISE * drift);
     }
     double correlation = 0;

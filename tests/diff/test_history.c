@@ -6,6 +6,7 @@
 #include "diff/compare/sequence.h"
 #include "diff/stats/levels.h"
 #include "tests/support/harness.h"
+#include "tests/support/noise.h"
 
 #define STEPS 30
 #define STEP_NOISE 0.01
@@ -13,11 +14,6 @@
 #define RECORDS 20
 #define QUICK_TRIALS 200
 #define THOROUGH_TRIALS 4000
-
-static double normal(GRand *random)
-{
-    return sqrt(-2 * log(1 - g_rand_double(random))) * cos(2 * G_PI * g_rand_double(random));
-}
 
 static Digest *simulate_capture(GRand *random, double step_ms)
 {
@@ -28,7 +24,7 @@ static Digest *simulate_capture(GRand *random, double step_ms)
     StepKind kind = {0, ledger_new(), ledger_new()};
     g_array_append_val(digest->kinds, kind);
     for (int i = 0; i < STEPS; i++) {
-        double step_ns = step_ms * NS_PER_MS * exp(STEP_NOISE * normal(random));
+        double step_ns = step_ms * NS_PER_MS * exp(STEP_NOISE * noise_normal(random));
         g_array_append_val(digest->step_ns, step_ns);
         g_array_append_val(digest->step_kinds, (double){0});
     }
@@ -186,14 +182,15 @@ static void add_trial(GRand *random, double slower_pct, int merged, double weigh
     g_autoptr(GArray) history = g_array_new(FALSE, FALSE, sizeof(PastRun));
     for (int i = 0; i < RECORDS; i++)
         g_array_append_val(history,
-                           ((PastRun){RUN_NOISE * normal(random) -
+                           ((PastRun){RUN_NOISE * noise_normal(random) -
                                           (merged > 0 && i < RECORDS - merged ? log(1.1) : 0),
                                       1, false}));
     g_autoptr(GPtrArray) digests = digests_from(random, last_ms(history));
     bool has_missed = false;
     for (int look = 1;; look++) {
-        g_ptr_array_add(digests, simulate_capture(random, (1 + slower_pct / 100) *
-                                                              exp(RUN_NOISE * normal(random))));
+        g_ptr_array_add(digests,
+                        simulate_capture(random, (1 + slower_pct / 100) *
+                                                     exp(RUN_NOISE * noise_normal(random))));
         if (look == 1) {
             g_autoptr(Comparison) pair = judge(digests, NULL, 1);
             g_autoptr(Comparison) single = judge(digests, history, 1);

@@ -11,8 +11,7 @@ static void write_program(const char *name, const char *script)
     g_autofree char *path = g_build_filename("bin", name, NULL);
     g_autofree char *text = g_strdup_printf("#!/bin/sh\n%s\n", script);
     g_mkdir("bin", 0700);
-    files_write(path, text, -1);
-    g_chmod(path, 0700);
+    files_write_program(path, text);
 }
 
 static CliRun *doctor_in(const char *environment, const char *arguments)

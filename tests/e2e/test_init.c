@@ -3,12 +3,6 @@
 
 #define WORKFLOW ".github/workflows/stepgate.yml"
 
-static void assert_holds(const char *path, const char *part)
-{
-    g_autofree char *text = files_read(path, NULL);
-    assert_contains(text, part);
-}
-
 static void assert_same_file(const char *path, const char *example)
 {
     g_autofree char *written = files_read(path, NULL);
@@ -30,7 +24,7 @@ static void with_no_options_it_writes_the_examples(void)
     assert_same_file(WORKFLOW, TEST_SOURCE_DIR "/docs/workflows/pull-request.yml");
     stores_do("init --forge gitlab");
     assert_same_file(".gitlab/stepgate.yml", TEST_SOURCE_DIR "/docs/workflows/gitlab-ci.yml");
-    assert_holds(".gitlab-ci.yml", "- local: .gitlab/stepgate.yml");
+    assert_file_contains(".gitlab-ci.yml", "- local: .gitlab/stepgate.yml");
 
     switch_on_every_line();
     stores_write_capture("run.sqlite", 1, 0);
@@ -70,13 +64,13 @@ static void the_workflow_has_the_default_branch_the_command_and_the_folder(void)
     g_autoptr(CliRun) run = cli_run_other(
         "env -C jobs/llm " TEST_BINARY " init --action acme/gate@v2 --command 'a: \"b\" ${{ c }}'");
     assert_status(run, 0);
-    assert_holds("jobs/llm/stepgate.ini", "threshold = 5%");
-    assert_holds(WORKFLOW, "branches: [\"1.0\"]");
-    assert_holds(WORKFLOW, "uses: acme/gate@v2\n        with:\n"
-                           "          command: \"a: \\\"b\\\" ${{ '${{' }} c }}\"\n"
-                           "          working-directory: jobs/llm\n");
+    assert_file_contains("jobs/llm/stepgate.ini", "threshold = 5%");
+    assert_file_contains(WORKFLOW, "branches: [\"1.0\"]");
+    assert_file_contains(WORKFLOW, "uses: acme/gate@v2\n        with:\n"
+                                   "          command: \"a: \\\"b\\\" ${{ '${{' }} c }}\"\n"
+                                   "          working-directory: jobs/llm\n");
     stores_do("init --forge gitlab --command 'X=1 python a.py'");
-    assert_holds(".gitlab/stepgate.yml", "-- bash -e -o pipefail -c 'X=1 python a.py'\"\n");
+    assert_file_contains(".gitlab/stepgate.yml", "-- bash -e -o pipefail -c 'X=1 python a.py'\"\n");
 }
 
 static void nothing_is_replaced_unasked(void)
@@ -87,10 +81,10 @@ static void nothing_is_replaced_unasked(void)
     assert_status(run, 0);
     assert_matches(run->out, "Kept stepgate.ini(.|\n)*local: .gitlab/stepgate.yml");
     stores_refuse("exist already.*--force", "init");
-    assert_holds("stepgate.ini", "mine");
+    assert_file_contains("stepgate.ini", "mine");
     stores_do("init --force --gate 3");
-    assert_holds("stepgate.ini", "threshold = 3%");
-    assert_holds(".gitlab-ci.yml", "mine");
+    assert_file_contains("stepgate.ini", "threshold = 3%");
+    assert_file_contains(".gitlab-ci.yml", "mine");
 }
 
 static void a_wrong_call_writes_nothing(void)
@@ -117,7 +111,7 @@ static void a_captures_names_stay_text_and_its_rules_work(void)
         files_alter(captures[i], "UPDATE StringIds SET value = %Q WHERE value = 'attention_bwd'",
                     "a']\n\"\\ # \x1b");
     stores_do("init before.sqlite");
-    assert_holds("stepgate.ini", "\nmarker = \"go ? # ;?[gate]?threshold = *%?");
+    assert_file_contains("stepgate.ini", "\nmarker = \"go ? # ;?[gate]?threshold = *%?");
     g_autoptr(CliRun) plain = stores_json("diff before.sqlite after.sqlite --exit-on-regression");
     assert_number(plain->json, "gate.threshold_pct", 5);
     assert_number(plain->json, "steps.after.found", 12);
@@ -148,7 +142,7 @@ static void only_a_server_that_mostly_waits_is_measured_by_its_range(void)
         g_autofree char *path = g_strdup_printf("%zu.sqlite", i);
         job_write(&job, 1, path);
         stores_do("init --force %s", path);
-        assert_holds("stepgate.ini", cases[i].line);
+        assert_file_contains("stepgate.ini", cases[i].line);
     }
 }
 
@@ -160,8 +154,8 @@ static void a_capture_that_nsys_does_not_take_is_left_to_the_command(void)
         "\"tid\": 7, \"ts\": 1, \"dur\": 5, \"args\": {\"device\": 0, \"stream\": 7}}]}",
         -1);
     stores_do("init trace.json --command 'python a.py'");
-    assert_holds(WORKFLOW, "      - run: python a.py\n      - uses: ");
-    assert_holds(WORKFLOW, "with:\n          captures: trace.json\n");
+    assert_file_contains(WORKFLOW, "      - run: python a.py\n      - uses: ");
+    assert_file_contains(WORKFLOW, "with:\n          captures: trace.json\n");
 }
 
 int main(int argc, char **argv)

@@ -92,14 +92,6 @@ static void another_profiler_or_option_is_pointed_out(void)
     g_assert_cmpfloat(field_number(mixed->json, "comparability_confidence"), <, 0.8);
 }
 
-static void replace_in(const char *path, const char *old, const char *new)
-{
-    g_autofree char *read = files_read(path, NULL);
-    g_autoptr(GString) text = g_string_new(read);
-    g_assert_cmpuint(g_string_replace(text, old, new, 1), ==, 1);
-    files_write(path, text->str, -1);
-}
-
 static void lost_kernels_are_no_improvement(void)
 {
     g_autoptr(CliRun) silent = gate((Trace){.lost_steps = 3});
@@ -109,7 +101,7 @@ static void lost_kernels_are_no_improvement(void)
     assert_contains(field_text(all->json, "advice"), "ProfilerActivity.CUDA");
 
     write_pair((Trace){0});
-    replace_in("after.json", "early? = 0", "early? = 1");
+    files_replace("after.json", "early? = 0", "early? = 1", 1);
     g_autoptr(CliRun) told = cli_run("diff before.json.gz after.json --gate 5 --format json");
     assert_verdict(told, "not_comparable", 1);
     assert_lacks(told->out, TRACE_CANARY);
@@ -248,7 +240,7 @@ static void a_kernels_name_cannot_begin_another_command(void)
 static void invalid_json_gives_its_byte_offset(void)
 {
     trace_write(&(Trace){.steps = 60}, "odd.json");
-    replace_in("odd.json", "ProfilerStep#59", "say \"hi\"");
+    files_replace("odd.json", "ProfilerStep#59", "say \"hi\"", 1);
     g_autofree char *text = files_read("odd.json", NULL);
     g_autofree char *message =
         g_strdup_printf("odd.json: invalid JSON at byte %td ", strstr(text, "hi\"\"") - text + 1);
@@ -278,9 +270,10 @@ static void another_programs_trace_and_a_merged_one_are_refused(void)
                 -1);
     stores_refuse("web.json: it is a Chrome trace, but.*torch.profiler", "inspect web.json");
     trace_write(&(Trace){0}, "merged.json");
-    replace_in("merged.json", "\"traceEvents\": [",
-               "\"traceEvents\": [{\"cat\": \"cuda_runtime\", "
-               "\"pid\": 1, \"ts\": 1, \"dur\": 1, \"args\": {\"correlation\": 1}},");
+    files_replace("merged.json", "\"traceEvents\": [",
+                  "\"traceEvents\": [{\"cat\": \"cuda_runtime\", "
+                  "\"pid\": 1, \"ts\": 1, \"dur\": 1, \"args\": {\"correlation\": 1}},",
+                  1);
     stores_refuse("merges the traces of several processes", "inspect merged.json");
 }
 

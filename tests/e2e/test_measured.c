@@ -38,14 +38,6 @@ static NcuRun spilling(void)
     return run;
 }
 
-static void replace_in(const char *path, const char *old, const char *new, guint times)
-{
-    g_autofree char *read = files_read(path, NULL);
-    g_autoptr(GString) text = g_string_new(read);
-    g_assert_cmpuint(g_string_replace(text, old, new, times), >, 0);
-    files_write(path, text->str, -1);
-}
-
 static void every_page_of_a_run_is_the_same(void)
 {
     for (NcuPage page = PAGE_DETAILS; page <= PAGE_SUMMARY; page++) {
@@ -272,12 +264,12 @@ static void an_incomplete_run_is_no_improvement(void)
     };
     for (size_t i = 0; i < G_N_ELEMENTS(damages); i++) {
         cli_run_free(gate_ncu(ncu_default()));
-        replace_in("after.csv", damages[i][0], damages[i][1], 1);
+        files_replace("after.csv", damages[i][0], damages[i][1], 1);
         g_autoptr(CliRun) run = gate("");
         assert_verdict(run, "not_comparable", 1);
         assert_contains(field_text(run->json, "advice"), damages[i][2]);
     }
-    replace_in("before.csv", "Duration", "Other", 0);
+    files_replace("before.csv", "Duration", "Other", 0);
     stores_refuse("no kernel durations", "baseline tag main before.csv");
     g_autoptr(CliRun) still = cli_run("inspect before.csv");
     assert_matches(still->out, "Achieved Occupancy +50%");
@@ -412,7 +404,7 @@ static void rows_of_one_side_are_left_out_and_a_failed_one_fails(void)
     assert_text(failed->json, "measurements.rows.0.status", "failed");
     g_autoptr(CliRun) as_before = gate_benchmarks(more, more, "");
     assert_verdict(as_before, "neutral", 0);
-    replace_in("after.csv", "(1, 2)", "(2, 2)", 0);
+    files_replace("after.csv", "(1, 2)", "(2, 2)", 0);
     g_autoptr(CliRun) apart = gate("");
     assert_verdict(apart, "not_comparable", 1);
 }

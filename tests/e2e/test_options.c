@@ -247,22 +247,16 @@ static void no_ai_is_accepted_and_changes_nothing(void)
     g_assert_cmpstr(with->out, ==, without->out);
 }
 
-static void write_script(const char *path, const char *text)
-{
-    files_write(path, text, -1);
-    g_assert_no_errno(g_chmod(path, 0755));
-}
-
 static void nsys_names_the_exporter_and_its_output_is_removed(void)
 {
     write_slower_pair();
     files_write("after.nsys-rep", "NVIDIA Tegra Profiler Report 1.\n", -1);
-    write_script("exporter", "#!/bin/sh\n"
-                             "echo 'Processing events'\n"
-                             "while [ $# -gt 0 ]; do\n"
-                             "    case $1 in -o | --output) cp after.sqlite \"$2\" ;; esac\n"
-                             "    shift\n"
-                             "done\n");
+    files_write_program("exporter", "#!/bin/sh\n"
+                                    "echo 'Processing events'\n"
+                                    "while [ $# -gt 0 ]; do\n"
+                                    "    case $1 in -o | --output) cp after.sqlite \"$2\" ;; esac\n"
+                                    "    shift\n"
+                                    "done\n");
     g_assert_no_errno(g_mkdir("temporary", 0755));
     g_autoptr(CliRun) run = cli_run("TMPDIR=temporary diff before.sqlite after.nsys-rep"
                                     " --nsys ./exporter --gate 5 --format json");
@@ -275,7 +269,8 @@ static void nsys_names_the_exporter_and_its_output_is_removed(void)
 static void a_failing_exporter_is_quoted(void)
 {
     files_write("run.nsys-rep", "NVIDIA Tegra Profiler Report 1.\n", -1);
-    write_script("exporter", "#!/bin/sh\necho 'Version of the report is too new' >&2\nexit 1\n");
+    files_write_program("exporter",
+                        "#!/bin/sh\necho 'Version of the report is too new' >&2\nexit 1\n");
     g_autoptr(CliRun) run = cli_run("diff run.nsys-rep run.nsys-rep --nsys ./exporter");
     assert_status(run, 2);
     assert_contains(run->err, "run.nsys-rep");

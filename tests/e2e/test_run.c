@@ -32,8 +32,7 @@ static void write_program(const char *path, const char *script)
 {
     g_mkdir("bin", 0700);
     g_mkdir("tmp", 0700);
-    files_write(path, script, -1);
-    g_assert_no_errno(g_chmod(path, 0700));
+    files_write_program(path, script);
 }
 
 /* `percents` says how much slower each capture is, as in "0 20". */
@@ -79,12 +78,6 @@ static CliRun *run_job(const char *percents, const char *options)
     return run_line(line);
 }
 
-static void assert_file(const char *path, const char *expected)
-{
-    g_autofree char *text = files_read(path, NULL);
-    assert_contains(text, expected);
-}
-
 static void tag_history(const char *percents)
 {
     g_auto(GStrv) words = g_strsplit(percents, " ", -1);
@@ -128,7 +121,7 @@ static void both_versions_take_turns(void)
     assert_verdict(run, "regression_likely", 1);
     assert_text(run->json, "step_time.run_noise", "repeats");
     assert_text(run->json, "before.path", "baseline run 1");
-    assert_file("order", "old\nnew\nnew\nold\n");
+    assert_file_contains("order", "old\nnew\nnew\nold\n");
 }
 
 static void the_policy_sets_the_repeats_and_an_option_overrides_it(void)
@@ -156,15 +149,15 @@ static void captures_are_kept_in_the_format_of_their_suffix(void)
     g_autoptr(CliRun) exports = run_job("0 0", "-o run.sqlite --repeat 2");
     assert_status(exports, 0);
     assert_text(exports->json, "captures.1", "run-2.sqlite");
-    assert_file("run-2.sqlite", "SQLite format 3");
+    assert_file_contains("run-2.sqlite", "SQLite format 3");
     g_autoptr(CliRun) fewer = run_job("0", "-o run.sqlite");
     assert_contains(fewer->err, "run-2.sqlite is left from an earlier run");
     g_autoptr(CliRun) snapshot = run_job("0", "-o run.sgsnap --against run.sqlite");
     assert_verdict(snapshot, "neutral", 0);
-    assert_file("run.sgsnap", "SGSNAP");
+    assert_file_contains("run.sgsnap", "SGSNAP");
     g_autoptr(CliRun) report = run_job("0", "-o run.nsys-rep");
     assert_status(report, 0);
-    assert_file("run.nsys-rep", "report");
+    assert_file_contains("run.nsys-rep", "report");
 }
 
 static void nsys_gets_quiet_flags_and_the_job_no_token(void)
@@ -174,10 +167,11 @@ static void nsys_gets_quiet_flags_and_the_job_no_token(void)
         run_line("STEPGATE_TOKEN=canary " STEPGATE_RUN "-o a.sqlite --nsys-arg '-t cuda,nvtx,osrt' "
                  "--nsys-arg=--capture-range=cudaProfilerApi -- job new --trim 1 2 --help");
     assert_status(run, 0);
-    assert_file("nsys-arguments",
-                "profile -s none --cpuctxsw=none --cuda-graph-trace=node --capture-range-end=stop "
-                "-t cuda,nvtx,osrt --capture-range=cudaProfilerApi --export=sqlite");
-    assert_file("nsys-arguments", " job new --trim 1 2 --help\n");
+    assert_file_contains(
+        "nsys-arguments",
+        "profile -s none --cpuctxsw=none --cuda-graph-trace=node --capture-range-end=stop "
+        "-t cuda,nvtx,osrt --capture-range=cudaProfilerApi --export=sqlite");
+    assert_file_contains("nsys-arguments", " job new --trim 1 2 --help\n");
     g_assert_cmpstr(run->err, ==, "training, with ''\n");
 }
 
@@ -268,7 +262,7 @@ static void a_signal_reaches_the_job_and_then_ends_stepgate(void)
                                  "wait\n");
     g_autoptr(CliRun) run = run_line("sh -c '" STEPGATE_RUN "-o a.sqlite -- patient; echo $?'");
     g_assert_cmpstr(run->out, ==, "143\n");
-    assert_file("told", "stopped");
+    assert_file_contains("told", "stopped");
     g_assert_false(g_file_test("a.sqlite", G_FILE_TEST_EXISTS));
 }
 

@@ -51,8 +51,7 @@ static void add_script(const Remote *remote, const char *hook, const char *comma
     assert_status(removed, 0);
     g_autofree char *path = g_strdup_printf("%s/hooks/%s.d/test", remote->folder, hook);
     g_autofree char *script = g_strdup_printf("#!/bin/sh\n%s\n", commands);
-    files_write(path, script, -1);
-    g_assert_no_errno(g_chmod(path, 0755));
+    files_write_program(path, script);
 }
 
 /* The server's hook runs `action` for each ref that is pushed, with $old, $new and $ref set. */

@@ -20,11 +20,25 @@ void files_write(const char *path, const char *content, gssize size)
     g_assert_no_error(error);
 }
 
+void files_write_program(const char *path, const char *script)
+{
+    files_write(path, script, -1);
+    g_assert_no_errno(g_chmod(path, 0755));
+}
+
 void files_copy(const char *from, const char *to)
 {
     size_t size = 0;
     g_autofree char *content = files_read(from, &size);
     files_write(to, content, (gssize)size);
+}
+
+void files_replace(const char *path, const char *old, const char *new, guint times)
+{
+    g_autofree char *before = files_read(path, NULL);
+    g_autoptr(GString) text = g_string_new(before);
+    g_assert_cmpuint(g_string_replace(text, old, new, times), >, 0);
+    files_write(path, text->str, -1);
 }
 
 static int compare_names(const void *left, const void *right)

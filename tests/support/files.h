@@ -10,7 +10,11 @@ char *files_read(const char *path, size_t *size);
 
 /* A `size` of -1 means that `content` is a string. */
 void files_write(const char *path, const char *content, gssize size);
+void files_write_program(const char *path, const char *script);
 void files_copy(const char *from, const char *to);
+
+/* The first `times` occurrences, or all for 0. There must be one. */
+void files_replace(const char *path, const char *old, const char *new, guint times);
 
 /* The names in `folder`, sorted and joined by spaces. The caller frees the result. */
 char *files_list(const char *folder);

@@ -40,6 +40,12 @@ void harness_check_part(const char *where, const char *text, const char *part, b
         g_error("%s: \"%s\" is %s:\n%s", where, part, wanted ? "missing from" : "in", text);
 }
 
+void harness_check_file(const char *where, const char *path, const char *part)
+{
+    g_autofree char *text = files_read(path, NULL);
+    harness_check_part(where, text, part, true);
+}
+
 void harness_check_text(const char *where, const cJSON *json, const char *path,
                         const char *expected)
 {

@@ -31,6 +31,7 @@ void harness_add(const char *path, void (*test)(void));
 /* These are functions behind macros so that a failure names the test's own line. */
 #define assert_contains(text, part) harness_check_part(G_STRLOC, text, part, true)
 #define assert_lacks(text, part) harness_check_part(G_STRLOC, text, part, false)
+#define assert_file_contains(path, part) harness_check_file(G_STRLOC, path, part)
 #define assert_matches(text, pattern) harness_check_pattern(G_STRLOC, text, pattern)
 #define assert_text(json, path, expected) harness_check_text(G_STRLOC, json, path, expected)
 #define assert_near(json, path, expected, tolerance) \
@@ -47,6 +48,7 @@ void harness_add(const char *path, void (*test)(void));
 /* Patterns are regular expressions that ignore case; ^ and $ match at every line. */
 void harness_check_pattern(const char *where, const char *text, const char *pattern);
 void harness_check_part(const char *where, const char *text, const char *part, bool wanted);
+void harness_check_file(const char *where, const char *path, const char *part);
 void harness_check_text(const char *where, const cJSON *json, const char *path,
                         const char *expected);
 void harness_check_number(const char *where, const cJSON *json, const char *path, double expected,

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "tests/support/files.h"
+#include "tests/support/noise.h"
 
 #define MAX_RUNS 64
 
@@ -123,12 +124,6 @@ Benchmark benchmark_default(void)
     return (Benchmark){.rows = 12, .runs = 10, .noise = 0.005};
 }
 
-static double normal(GRand *random)
-{
-    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
-    return radius * cos(2 * G_PI * g_rand_double(random));
-}
-
 static void append_cell(GString *text, double value)
 {
     g_string_append_c(text, ',');
@@ -164,13 +159,13 @@ static void append_configuration(GString *text, const Benchmark *benchmark, int 
 {
     bool is_odd = row == benchmark->odd_row;
     double ns = 1e5 * (row + 1) * (1 + benchmark->slowdown_pct / 100) *
-                (1 + benchmark->process_noise * normal(random));
+                (1 + benchmark->process_noise * noise_normal(random));
     ns *= is_odd ? 1 + benchmark->odd_slowdown_pct / 100 : 1;
     double times[MAX_RUNS] = {0};
     double rates[MAX_RUNS] = {0};
     for (int i = 0; i < benchmark->runs; i++) {
         double noise = benchmark->noise + (is_odd ? benchmark->odd_noise : 0);
-        times[i] = is_odd && benchmark->odd_fails ? NAN : ns * (1 + noise * normal(random));
+        times[i] = is_odd && benchmark->odd_fails ? NAN : ns * (1 + noise * noise_normal(random));
         rates[i] = 1e7 * (row + 1) / times[i];
     }
     if (benchmark->derived)
