@@ -1,6 +1,5 @@
 #include "baseline/nsys_ai.h"
 #include "gate/baseline.h"
-#include "gate/options.h"
 #include "gate/tagging.h"
 
 typedef enum {

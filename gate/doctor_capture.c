@@ -1,7 +1,6 @@
 /* Whether a capture is fit to gate on. */
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
 #include "ci/render/phrases.h"
 #include "diff/compare/series.h"

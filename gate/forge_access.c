@@ -1,7 +1,5 @@
 #include "gate/forge_access.h"
 
-#include <string.h>
-
 #include "ci/environment.h"
 #include "ci/forge/http.h"
 #include "gate/options.h"

@@ -1,7 +1,5 @@
 #include "ci/render/html_page.h"
 
-#include <string.h>
-
 #include "ci/render/html_document.h"
 #include "ci/render/html_files.h"
 #include "ci/render/text.h"

@@ -108,19 +108,14 @@ static void add_kernels(Document *document, const GArray *kernels, const char *h
     }
 }
 
-static int descending(gconstpointer left, gconstpointer right)
-{
-    return ORDER(*(const double *)right, *(const double *)left);
-}
-
 /* A parent is at least as long as its child, so the longest regions always form a tree. */
 static void add_regions(Document *document, const GArray *regions, size_t limit)
 {
     g_autoptr(GArray) sizes = g_array_new(FALSE, FALSE, sizeof(double));
     for (guint i = 0; i < regions->len; i++)
         g_array_append_val(sizes, g_array_index(regions, InspectedRegion, i).step_ms);
-    g_array_sort(sizes, descending);
-    double floor_ms = limit < sizes->len ? g_array_index(sizes, double, limit) : 0;
+    g_array_sort(sizes, order_doubles);
+    double floor_ms = limit < sizes->len ? g_array_index(sizes, double, sizes->len - 1 - limit) : 0;
 
     Block *table = document_table(document, "nff", "Region|a step|its own");
     for (guint i = 0; i < regions->len; i++) {

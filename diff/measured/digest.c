@@ -1,7 +1,6 @@
 #include "diff/measured/digest.h"
 
 #include <math.h>
-#include <string.h>
 
 #include "diff/compare/pairs.h"
 #include "diff/measured/catalog.h"

@@ -1,6 +1,5 @@
 /* pack, and the commands that tag, show and remove baselines. */
 #include <glib/gstdio.h>
-#include <string.h>
 
 #include "tests/baseline/stores.h"
 

@@ -290,14 +290,3 @@ void browser_resize(Browser *browser, int width, int height)
          "\"width\":%d,\"height\":%d,\"deviceScaleFactor\":1,\"mobile\":false", width, height);
     await_drawing(browser);
 }
-
-void browser_screenshot(Browser *browser, const char *path)
-{
-    const char *clip = browser_text(browser, "JSON.stringify({x: 0, y: 0, scale: 1, width: "
-                                             "innerWidth, height: document.body.scrollHeight})");
-    g_autoptr(cJSON) shot =
-        ask(browser, "Page.captureScreenshot", "\"captureBeyondViewport\":true,\"clip\":%s", clip);
-    gsize size = 0;
-    g_autofree guchar *png = g_base64_decode(field_text(shot, "data"), &size);
-    files_write(path, (const char *)png, (gssize)size);
-}

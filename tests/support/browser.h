@@ -36,7 +36,4 @@ void browser_click(Browser *browser, const char *selector); /* in the middle of 
 void browser_set_dark(Browser *browser, bool is_dark);
 void browser_resize(Browser *browser, int width, int height);
 
-/* The whole page, as a PNG file. */
-void browser_screenshot(Browser *browser, const char *path);
-
 #endif

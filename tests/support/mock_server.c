@@ -192,15 +192,8 @@ int mock_server_count(MockServer *server, const char *pattern)
     return (int)found->len;
 }
 
-const MockRequest *mock_server_last(MockServer *server, const char *pattern)
-{
-    g_autoptr(GPtrArray) found = requests_matching(server, pattern);
-    if (found->len == 0)
-        g_error("no request matches /%s/ in:\n%s", pattern, mock_server_log(server));
-    return g_ptr_array_index(found, found->len - 1);
-}
-
-char *mock_server_log(MockServer *server)
+/* A line "METHOD target" for each request. */
+static char *list_requests(MockServer *server)
 {
     g_autoptr(GPtrArray) all = requests_matching(server, "");
     GString *log = g_string_new(NULL);
@@ -209,4 +202,12 @@ char *mock_server_log(MockServer *server)
         g_string_append_printf(log, "%s %s\n", request->method, request->target);
     }
     return g_string_free(log, FALSE);
+}
+
+const MockRequest *mock_server_last(MockServer *server, const char *pattern)
+{
+    g_autoptr(GPtrArray) found = requests_matching(server, pattern);
+    if (found->len == 0)
+        g_error("no request matches /%s/ in:\n%s", pattern, list_requests(server));
+    return g_ptr_array_index(found, found->len - 1);
 }
