@@ -1,7 +1,6 @@
 #include "baseline/choice.h"
 
-/* Those that match the hardware best. Where none does, all: the comparison then says what differs.
- */
+/* Those that match the hardware best. If none does, all: the comparison says what differs. */
 static GPtrArray *records_on(const GPtrArray *records, const Hardware *hardware)
 {
     GPtrArray *matching = g_ptr_array_new();

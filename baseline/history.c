@@ -29,8 +29,7 @@ static int newest_first(gconstpointer left, gconstpointer right)
                                           : ORDER(a->age, b->age);
 }
 
-/* A later run of an old commit goes beside that commit's first, or it would bring back its level.
- */
+/* A rerun of an old commit goes beside that commit's first, or it would bring back its level. */
 static GArray *runs_up_to(const GPtrArray *records, const Record *record)
 {
     GArray *runs = g_array_new(FALSE, FALSE, sizeof(RecordedRun));

@@ -44,8 +44,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_tree, git_tree_free)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_buf, git_buf_dispose)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(git_strarray, git_strarray_dispose)
 
-/* Comes before any other call. It is never undone: a transfer that timed out may still be waiting.
- */
+/* Comes before any other call. It is never undone: a timed-out transfer may still be waiting. */
 void libgit_start(void);
 
 /* Opens the repository that `folder` lies in, to read its refs, commits and settings. */

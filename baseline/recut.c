@@ -19,8 +19,7 @@ static char *spell_options(const char *narrowing, Measure measure, const char *r
     return g_strchug(g_string_free(text, FALSE));
 }
 
-/* Whether the pattern asks for the steps that the summary has. Any profile can show that it does.
- */
+/* Whether the pattern asks for the summary's steps. Any profile can show that it does. */
 static bool names_marker(const char *pattern, const Unit *unit, const Profile *witness)
 {
     if (!unit_is_marker(unit))

@@ -59,8 +59,7 @@ bool check_record(Check *check, bool is_accepted, GError **error);
 /* Whether --accept was given, or a slowdown came with a pull request that had the label. */
 bool check_was_accepted(Check *check, const Comparison *comparison);
 
-/* If this run is to, reports the whole store's trends and keeps the tracking issue. It only warns.
- */
+/* If this run is to, reports the store's trends and keeps the tracking issue. It only warns. */
 void check_trend(const Check *check);
 
 /*

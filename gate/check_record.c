@@ -20,8 +20,7 @@ static bool append(const Check *check, Record *record, const Tagging *tagging, G
     return true;
 }
 
-/* The comparison has narrowed its profiles, and a snapshot is of a whole capture: read them anew.
- */
+/* The comparison has narrowed its profiles, and a snapshot needs them whole: read anew. */
 bool check_record(Check *check, bool is_accepted, GError **error)
 {
     Captures *captures = &check->comparing.captures;

@@ -43,8 +43,7 @@ bool option_repeats(const char *option, const char *text, int64_t *repeats, GErr
 /* A number of records to learn from. Here the default is set when the option was not given. */
 bool option_history(const char *option, const char *text, size_t *runs, GError **error);
 
-/* `choices` ends with NULL, and the result is an index into it. An empty choice cannot be chosen.
- */
+/* `choices` ends with NULL, and the result is an index into it. An empty one is not offered. */
 bool option_choice(const char *option, const char *text, const char *const *choices, int *result,
                    GError **error);
 

@@ -127,8 +127,7 @@ static void add_changed_kernel(cJSON *rows, const KernelRow *from, Limits limits
              200 + limits.label_bytes);
 }
 
-/* The comparison's own rows know more, so they stand in for the timelines' rows of those kernels.
- */
+/* The comparison's own rows know more, so they replace the timelines' rows of those kernels. */
 static void add_kernels(cJSON *data, const Comparison *comparison, Limits limits)
 {
     const GArray *lists[] = {comparison->top_regressions, comparison->top_improvements};

@@ -53,8 +53,7 @@ static const Span *span_or_null(const GArray *spans, guint index)
     return index < spans->len ? span_at(spans, index) : NULL;
 }
 
-/* The ranges and calls up to that time. It returns, unwritten, a call of `thread` at the very time.
- */
+/* The ranges and calls up to that time. Returns, unwritten, a call of `thread` just then. */
 static const Span *put_spans_until(Tracer *tracer, int64_t time_ns, uint32_t thread)
 {
     for (;;) {

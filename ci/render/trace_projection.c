@@ -3,8 +3,7 @@
 #include "ci/render/trace_writer.h"
 #include "diff/order.h"
 
-/* Deeper ranges come of a missing pop, and would make the time grow with the square of the steps.
- */
+/* Deeper ranges come of a missing pop, and would make the time quadratic in the steps. */
 #define MAX_DEPTH 64
 
 /* A range that is open, and its place among the projections. */

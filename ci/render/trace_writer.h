@@ -13,8 +13,7 @@ typedef struct TraceWriter TraceWriter;
 /* A thread, a stream or the like. */
 typedef struct Track Track;
 
-/* Begins the file with the members of `head`, which may be NULL. Times are counted from `zero_ns`.
- */
+/* Begins the file with the members of `head`, which may be NULL. Times count from `zero_ns`. */
 TraceWriter *trace_writer_begin(Sink *sink, const cJSON *head, int64_t zero_ns);
 
 /* Ends the file, and frees the writer with its tracks. */

@@ -10,8 +10,7 @@
 
 #include "diff/compare/compare.h"
 
-/* No two runs are alike, so a later one may be worse by this share of the rule's limit, or of 5%.
- */
+/* No two runs are alike, so one may be worse by this share of the rule's limit, or of 5%. */
 #define ALLOWANCE 0.5
 
 /* How far one rule was broken. */
@@ -102,8 +101,7 @@ static const RuleResult *first_uncovered(const Comparison *comparison, const GAr
     return NULL;
 }
 
-/* `earlier` is NULL in a pull request's first run, where a label accepts whatever that run finds.
- */
+/* `earlier` is NULL in a pull request's first run, where a label accepts whatever it finds. */
 static void carry_acceptance(Memo *memo, const Memo *earlier, const AcceptLabel *label)
 {
     bool is_added_anew = label->just_added_by && earlier && !earlier->awaits_event;

@@ -30,8 +30,7 @@ typedef struct {
     double limit_pct; /* of the baseline */
     double limit;     /* in the metric's own unit, as the budget is */
     double budget;    /* for the candidate alone */
-    char unit[32]; /* the base unit of those two, if they were typed with one for a measured metric
-                    */
+    char unit[32];    /* the base unit of those two, if typed with one for a measured metric */
     RuleAction action;
 } Rule;
 

@@ -57,8 +57,7 @@ static double close_gap(double *values, size_t count, double gap)
     return share;
 }
 
-/* On a machine that has lone slow runs, a lone slow repeat is one. Returns what they add to the
- * mean. */
+/* Where runs have lone spikes, a lone slow repeat is one. Returns what they add to the mean. */
 static double level_spikes(Runs *runs, const Levels *levels)
 {
     double *values = runs->values + runs->baselines;

@@ -12,8 +12,7 @@ static bool step_time_is_settled(const Comparison *comparison)
 {
     const HistoryFacts *history = &comparison->history;
     double half_limit_pct = comparison->gate.threshold_pct / 2;
-    /* Stopping at the first estimate over the limit would fail many a change that is just under it.
-     */
+    /* Stopping at the first estimate over the limit would fail many a change just under it. */
     if (comparison->verdict == VERDICT_REGRESSION)
         return is_repeated(comparison) &&
                comparison->step_time.chosen.interval_pct[0] > half_limit_pct;

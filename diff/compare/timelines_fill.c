@@ -75,8 +75,7 @@ static Pick nearest_to(const GArray *steps, double ns)
     return *nearest;
 }
 
-/* Of the kinds that both sides run, the one that accounts for most of the change, or of the time.
- */
+/* Of the kinds that both sides run, the one with most of the change, or of the time. */
 static int64_t telling_kind(const Drawing *drawing)
 {
     const GArray *kinds = drawing->sides.digests[drawing->sides.baselines]->kinds;

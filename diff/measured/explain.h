@@ -4,8 +4,7 @@
 
 #include "diff/compare/compare.h"
 
-/* What is measured, if anything is on either side. It is all that a comparison without figures has.
- */
+/* What either side measures, if anything: all that a comparison without figures has. */
 void measured_describe(Findings *findings, Sides sides, const Policy *policy);
 
 /* For a comparison that has its verdict. `labels` is from labels_new(). */

@@ -26,8 +26,7 @@ static bool matches(const Rule *rule, const MeasuredRow *row)
                    g_pattern_match_simple(pattern, row->name));
 }
 
-/* `captures` has an estimate for each; those that are NAN are left out. `rows` are judged at once.
- */
+/* `captures` has an estimate for each; NAN ones are left out. `rows` are judged at once. */
 static Finding find(const Context *context, Estimate *captures, size_t rows)
 {
     Sides sides = context->joint->sides;

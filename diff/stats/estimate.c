@@ -160,8 +160,7 @@ Estimate estimate_level(const double *values, size_t count)
     return estimate_correlated(level, sample_autocorrelation(values, count), count);
 }
 
-/* The share of values below a true quantile is binomial; two deviations of it bracket the estimate.
- */
+/* The share of values below a true quantile is binomial; two deviations bracket the estimate. */
 Estimate estimate_quantile(const double *values, size_t count, double fraction)
 {
     double reach = 2 * sqrt(fraction * (1 - fraction) / (double)count);

@@ -1,5 +1,4 @@
-/* A real Gitea on loopback, with HTTPS and SSH. It ends with the test program, however that ends.
- */
+/* A real Gitea on loopback, with HTTPS and SSH. It never outlives the test program. */
 #ifndef TESTS_BASELINE_GITEA_H
 #define TESTS_BASELINE_GITEA_H
 

@@ -1,4 +1,4 @@
-/* Ports of this machine for a test's own servers. */
+/* Loopback ports for a test's own servers. */
 #ifndef TESTS_BASELINE_LOOPBACK_H
 #define TESTS_BASELINE_LOOPBACK_H
 

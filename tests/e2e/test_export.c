@@ -98,8 +98,7 @@ static void a_trace_has_what_a_viewer_needs(void)
     job.noise = 0;
     job.ranks = 2;
     job_write(&job, 1, "run.sqlite");
-    /* A range that crosses the steps' own, kernels that overlap on a stream, and a negative time.
-     */
+    /* A range that crosses the steps' own, kernels overlapping on a stream, a negative time. */
     files_alter("run.sqlite",
                 "INSERT INTO NVTX_EVENTS (start, end, eventType, globalTid, text) "
                 "SELECT -5000, start + 5000, 60, globalTid, 'crossing' FROM NVTX_EVENTS WHERE text "

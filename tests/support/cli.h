@@ -7,8 +7,7 @@
 
 #include "tests/support/job.h"
 
-/* Begins the line of a stepgate that is killed or cannot write, lest it spoil the coverage counts.
- */
+/* Begins the line of a stepgate that is killed or cannot write, to keep coverage counts sound. */
 #define CLI_UNCOUNTED "LLVM_PROFILE_FILE=/dev/null "
 
 typedef struct {

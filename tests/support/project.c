@@ -73,8 +73,7 @@ void project_record(Project *project, double percent)
     g_assert_true(field_is_true(run->json, "check.recorded"));
 }
 
-/* The event's base is one that no commit has, since only the merge's first parent is to be trusted.
- */
+/* The event's base is no real commit, since only the merge's first parent is to be trusted. */
 static CliRun *run_pull_request(Project *project, const char *more_members, const char *options)
 {
     g_autofree char *parents = g_strjoin(" ", project->tip, project->head, NULL);

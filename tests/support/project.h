@@ -31,8 +31,7 @@ void project_advance(Project *project, int commits);
 /* Writes run.sqlite: the job, `percent` slower, as no earlier call did. */
 void project_profile(Project *project, double percent);
 
-/* `check run.sqlite OPTIONS --format json` in a GitHub job. The payload names the default branch.
- */
+/* `check run.sqlite OPTIONS --format json` in a GitHub job that knows its default branch. */
 CliRun *project_run(const Project *project, const char *event, const char *ref, const char *commit,
                     const char *payload_members, const char *options);
 
