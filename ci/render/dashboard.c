@@ -1,7 +1,7 @@
 #include "ci/render/dashboard.h"
 
-#include "ci/render/html_document.h"
-#include "ci/render/html_page.h"
+#include "ci/render/html/document.h"
+#include "ci/render/html/page.h"
 #include "ci/render/trend_phrases.h"
 #include "ci/render/trend_plot.h"
 #include "ci/render/trend_report.h"

@@ -1,7 +1,7 @@
 #include "ci/render/report.h"
 
 #include "ci/render/comparison_document.h"
-#include "ci/render/html_comparison.h"
+#include "ci/render/html/comparison.h"
 #include "ci/render/inspection_document.h"
 #include "ci/render/junit.h"
 #include "ci/render/markdown.h"

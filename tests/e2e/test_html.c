@@ -1,5 +1,5 @@
 /* A comparison's page, as headless Chromium shows it. */
-#include "ci/render/html_comparison.h"
+#include "ci/render/html/comparison.h"
 #include "tests/ci/samples.h"
 #include "tests/support/browser.h"
 #include "tests/support/harness.h"

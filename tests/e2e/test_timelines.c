@@ -1,7 +1,7 @@
 /* The step that a report keeps of each side, and the size of the page that draws it. */
 #include <string.h>
 
-#include "ci/render/html_comparison.h"
+#include "ci/render/html/comparison.h"
 #include "tests/support/harness.h"
 
 #define SLOW_ATTENTION_US 650

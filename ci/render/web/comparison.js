@@ -1,4 +1,4 @@
-// The comparison's page: reads the data that html_data.c wrote, and fills each section that has any.
+// The comparison's page: reads the data that html/data.c wrote, and fills each section that has any.
 
 const EVENT_NUMBERS = 5;
 const MS_PER_NS = 1e-6;

@@ -1,4 +1,4 @@
-# Writes OUTPUT, a C file that holds FILES as html_files.h describes them.
+# Writes OUTPUT, a C file that holds FILES as files.h describes them.
 set(arrays "")
 set(entries "")
 set(index 0)
@@ -10,5 +10,5 @@ foreach(path IN LISTS FILES)
   string(APPEND entries "    {\"${name}\", (const char *)file_${index}},\n")
   math(EXPR index "${index} + 1")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"ci/render/html_files.h\"\n\n${arrays}\n"
+file(WRITE "${OUTPUT}" "#include \"ci/render/html/files.h\"\n\n${arrays}\n"
                        "const HtmlFile html_files[] = {\n${entries}    {0}};\n")

@@ -1,12 +1,12 @@
-#include "ci/render/html_comparison.h"
+#include "ci/render/html/comparison.h"
 
 #include <string.h>
 
 #include "ci/render/comparison_document.h"
 #include "ci/render/headline.h"
-#include "ci/render/html_data.h"
-#include "ci/render/html_document.h"
-#include "ci/render/html_page.h"
+#include "ci/render/html/data.h"
+#include "ci/render/html/document.h"
+#include "ci/render/html/page.h"
 
 #define MAX_PART_BYTES 40000
 

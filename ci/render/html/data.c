@@ -1,4 +1,4 @@
-#include "ci/render/html_data.h"
+#include "ci/render/html/data.h"
 
 #include <math.h>
 

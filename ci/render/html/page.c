@@ -1,7 +1,7 @@
-#include "ci/render/html_page.h"
+#include "ci/render/html/page.h"
 
-#include "ci/render/html_document.h"
-#include "ci/render/html_files.h"
+#include "ci/render/html/document.h"
+#include "ci/render/html/files.h"
 #include "ci/render/text.h"
 #include "diff/fields.h"
 

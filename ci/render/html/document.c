@@ -1,4 +1,4 @@
-#include "ci/render/html_document.h"
+#include "ci/render/html/document.h"
 
 #include <string.h>
 
