@@ -1,6 +1,8 @@
 #include "ci/render/calibration_document.h"
-#include "gate/comparing.h"
+#include "gate/commands.h"
 #include "gate/options.h"
+#include "gate/output.h"
+#include "gate/policy_use.h"
 
 typedef struct {
     Captures captures;

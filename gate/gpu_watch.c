@@ -8,8 +8,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "diff/scratch.h"
 #include "diff/stats/sample.h"
-#include "gate/scratch.h"
 
 /* Newer drivers call the last clocks_event_reasons, and still take this name. */
 #define QUERY \

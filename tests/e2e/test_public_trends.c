@@ -1,5 +1,5 @@
 /* `stepgate trend` on the public histories, whose changes data/README.md lists. */
-#include "tests/baseline/stores.h"
+#include "tests/support/harness.h"
 
 #define HISTORY "trend '" SHARED_DIR "/data/history/%s.csv' --gate 5 --format json %s"
 

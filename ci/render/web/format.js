@@ -24,7 +24,6 @@ function withSign(value, text) {
 
 const formatTime = (ms) => formatIn(ms, TIME_UNITS);
 const formatTimeChange = (ms) => withSign(ms, formatTime(ms));
-const formatBytes = (bytes) => formatIn(bytes, BYTE_UNITS);
 
 function formatPercentChange(pct) {
   if (!Number.isFinite(pct)) return NO_FIGURE;
