@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.18)
 project(stepgate VERSION 1.0.0 LANGUAGES C)
 
 option(STEPGATE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STEPGATE_SANITIZE_THREADS "Build with ThreadSanitizer, as tests/races does" OFF)
 option(STEPGATE_WERROR "Treat compiler warnings as errors" OFF)
 option(STEPGATE_PRECOMPILE "Precompile <glib.h>; clang-tidy cannot use such a build of GCC's" OFF)
 set(STEPGATE_ACTION "OWNER/stepgate@v1" CACHE STRING "The action in workflows of `stepgate init`")
@@ -24,6 +25,14 @@ add_compile_definitions(_DEFAULT_SOURCE STEPGATE_VERSION="${PROJECT_VERSION}")
 # Fused multiply-add would make a report's last digits depend on the processor.
 add_compile_options(-Wall -Wextra -Wshadow -Wformat=2 -Wstrict-prototypes -Wmissing-prototypes
                     -Wvla -ffp-contract=off)
+if(CMAKE_C_COMPILER_ID STREQUAL "Clang")
+  # It takes a variable that only owns something, and a long text in a list, for mistakes.
+  add_compile_options(-Wno-unused-variable -Wno-string-concatenation)
+endif()
+if(STEPGATE_SANITIZE_THREADS)
+  add_compile_options(-fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+endif()
 if(STEPGATE_WERROR)
   add_compile_options(-Werror)
 endif()

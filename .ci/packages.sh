@@ -3,7 +3,7 @@
 
 BUILD_PACKAGES=(build-essential cmake pkg-config libglib2.0-dev libsqlite3-dev libcjson-dev
     libgit2-dev libzstd-dev libssl-dev libcurl4-openssl-dev libyajl-dev libcsv-dev zlib1g-dev)
-TEST_PACKAGES=(python3-jsonschema git zstd curl openssh-client)
+TEST_PACKAGES=(python3-jsonschema git zstd curl openssh-client locales)
 
 is_installed() {
     [[ $(dpkg-query --show --showformat='${db:Status-Status}\n' "$1" 2>/dev/null) == installed* ]]

@@ -3,7 +3,7 @@
 #define GATE_TAKES_H
 
 #include "diff/compare/comparison.h"
-#include "gate/scratch.h"
+#include "diff/scratch.h"
 
 typedef struct {
     const char *name; /* what its captures are called, before their number */

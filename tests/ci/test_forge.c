@@ -378,7 +378,7 @@ static void wrong_settings_are_refused_without_repeating_a_secret(void)
         {FORGE_GITHUB, "https://localhost", .repository = "a/.."},
         {FORGE_GITHUB, "https://localhost", .repository = "a/b/c"},
         {FORGE_GITHUB, "https://localhost", "a/b", .token = "s3cret\r\nHost: x"},
-        {FORGE_NONE},
+        {.kind = FORGE_NONE},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(wrong); i++) {
         g_autoptr(GError) error = NULL;

@@ -1,1 +1,0 @@
-#include "diff/scratch.h"
