@@ -70,7 +70,8 @@ bool digest_check(const Digest *digest, GError **error)
     const Unit *unit = &digest->unit;
     if (digest->defect || !digest->capture.profile_id || digest->capture.ranks < 1)
         return fail(error, "it is of a capture that cannot be compared");
-    if ((unit_is_marker(unit) || unit_is_inferred(unit)) && !unit->name)
+    if (((unit_is_marker(unit) || unit_is_inferred(unit)) && !unit->name) ||
+        (unit_is_marker(unit) && !unit->label))
         return fail(error, "it does not say what a step is");
     if (digest->measure == MEASURE_RANGE && !unit_is_marker(unit))
         return fail(error, "it measures ranges, but has no marker");

@@ -62,6 +62,7 @@ static void an_impossible_summary_is_refused(void)
         {"0.digest.kernels.1.demangled", "null", "kernel 1.*name"},
         {"0.digest.kernels.1.demangled", "\"\"", "kernel 1.*order"},
         {"0.digest.unit.name", "null", "what a step is"},
+        {"0.digest.unit.label", "null", "what a step is"},
         {"0.digest.defect", "\"lost\"", "cannot be compared"},
         {"0.folded", "7", "wrong type"},
     };

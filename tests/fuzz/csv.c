@@ -18,7 +18,7 @@ static GBytes *history(const char *header, char separator, char decimal_mark)
 static void add_seeds(const Samples *samples, GPtrArray *seeds)
 {
     g_ptr_array_add(seeds, history("date,commit,value\n", ',', '.'));
-    g_ptr_array_add(seeds, history("\xef\xbb\xbfNightly\n\nDate;SHA;ms\n", ';', ','));
+    g_ptr_array_add(seeds, history("\xef\xbb\xbfNightly\n\nDate;SHA;Value\n", ';', ','));
     NcuRun run = ncu_default();
     run.kernels[0].advice = "It spills.";
     for (run.page = PAGE_DETAILS; run.page <= PAGE_SUMMARY; run.page++) {
