@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "baseline/digest_check.h"
+#include "diff/json_shape.h"
 #include "diff/measured/digest.h"
 #include "diff/order.h"
 #include "diff/steps/facts.h"
@@ -159,13 +160,15 @@ Digest *abstract_digest(const Abstract *abstract, const char *path)
     return digest;
 }
 
-static bool check_size(size_t size, GError **error)
+static bool check_size(const char *text, size_t size, GError **error)
 {
-    return size <= ABSTRACTS_MAX_BYTES ||
-           fail(error,
-                "the summary takes %zu bytes, and a record holds at most %zu. Capture "
-                "fewer steps",
-                size, ABSTRACTS_MAX_BYTES);
+    if (size > ABSTRACTS_MAX_BYTES)
+        return fail(error,
+                    "the summary takes %zu bytes, and a record holds at most %zu. Capture "
+                    "fewer steps",
+                    size, ABSTRACTS_MAX_BYTES);
+    return json_shape_check(text, size, (JsonShape){ABSTRACTS_MAX_VALUES, ABSTRACTS_MAX_CONTAINERS},
+                            error);
 }
 
 /* Nothing is written that could not be read back. */
@@ -179,7 +182,7 @@ char *abstracts_to_text(const GPtrArray *abstracts, GError **error)
         cJSON_AddItemToArray(json, fields_to_json(&abstract_layout, abstract));
     }
     char *printed = cJSON_PrintUnformatted(json);
-    char *text = check_size(strlen(printed), error) ? g_strdup(printed) : NULL;
+    char *text = check_size(printed, strlen(printed), error) ? g_strdup(printed) : NULL;
     cJSON_free(printed);
     return text;
 }
@@ -194,7 +197,7 @@ static bool read_abstract(const cJSON *json, Abstract *abstract, GError **error)
 
 GPtrArray *abstracts_from_text(const char *text, size_t size, GError **error)
 {
-    if (!check_size(size, error))
+    if (!check_size(text, size, error))
         return NULL;
     g_autoptr(cJSON) json = cJSON_ParseWithLength(text, size);
     if (!cJSON_IsArray(json)) {

@@ -8,6 +8,7 @@
 #define RECORD_FORMAT 1
 #define RECORD_MAX_SNAPSHOTS 100
 #define RECORD_MAX_TEXT_BYTES 4096
+#define RECORD_MAX_BYTES ((size_t)1 << 20)
 
 /* How many digits of a record's id, or of a commit, are shown. */
 #define SHORT_ID_DIGITS 10

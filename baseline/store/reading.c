@@ -31,13 +31,26 @@ static bool lacks_a_snapshot(const Store *store, const Record *record)
     return false;
 }
 
+/* The size is read first, so that an object that is too large is never unpacked. */
+static bool is_within(const Store *store, const git_oid *id, size_t limit)
+{
+    size_t size = 0;
+    git_object_t type = GIT_OBJECT_INVALID;
+    if (git_odb_read_header(&size, &type, store->objects, id) < 0)
+        return false;
+    if (size > limit)
+        git_error_set_str(GIT_ERROR_INVALID, "it is too large");
+    return size <= limit;
+}
+
 Record *store_read_record(Store *store, const char *name, const git_oid *id, git_oid *parent,
                           GError **error)
 {
     g_autofree char *id_text = libgit_id_text(id);
     g_autofree char *what = g_strdup_printf("record %.*s of %s", SHORT_ID_DIGITS, id_text, name);
     g_autoptr(git_commit) commit = NULL;
-    if (git_commit_lookup(&commit, store->repository, id) < 0) {
+    if (!is_within(store, id, RECORD_MAX_BYTES) ||
+        git_commit_lookup(&commit, store->repository, id) < 0) {
         store_fail_unreadable(store, what, error);
         return NULL;
     }
@@ -78,19 +91,15 @@ static git_tree *tree_of(const Store *store, const git_oid *commit_id)
     return tree;
 }
 
-/* The size is read first, so that an object that is too large is never unpacked. */
 static bool append_blob(const Store *store, const git_tree_entry *entry, size_t limit, GString *out)
 {
-    size_t size = 0;
-    git_object_t type = GIT_OBJECT_INVALID;
     g_autoptr(git_blob) blob = NULL;
-    if (entry && git_odb_read_header(&size, &type, store->objects, git_tree_entry_id(entry)) < 0)
-        return false;
-    if (!entry || size > limit - out->len) {
-        git_error_set_str(GIT_ERROR_INVALID, "a file of it is missing or too large");
+    if (!entry) {
+        git_error_set_str(GIT_ERROR_INVALID, "a file of it is missing");
         return false;
     }
-    if (git_blob_lookup(&blob, store->repository, git_tree_entry_id(entry)) < 0)
+    if (!is_within(store, git_tree_entry_id(entry), limit - out->len) ||
+        git_blob_lookup(&blob, store->repository, git_tree_entry_id(entry)) < 0)
         return false;
     g_string_append_len(out, git_blob_rawcontent(blob), (gssize)git_blob_rawsize(blob));
     return true;

@@ -22,7 +22,7 @@ struct CsvFile {
 /* Gathers the cells that libcsv reports into a row. */
 typedef struct {
     struct csv_parser parser;
-    GPtrArray *cells;
+    GPtrArray *cells; /* at most one past the limit */
     bool row_ended;
 } Splitter;
 
@@ -42,7 +42,9 @@ size_t csv_column(const CsvRow *row, const char *name)
 static void on_cell(void *text, size_t size, void *data)
 {
     Splitter *splitter = data;
-    g_ptr_array_add(splitter->cells, g_strstrip(g_utf8_make_valid(size ? text : "", (gssize)size)));
+    if (splitter->cells->len <= CSV_MAX_COLUMNS)
+        g_ptr_array_add(splitter->cells,
+                        g_strstrip(g_utf8_make_valid(size ? text : "", (gssize)size)));
 }
 
 static void on_row_end(int terminator G_GNUC_UNUSED, void *data)
@@ -107,10 +109,12 @@ static GBytes *load_text(const char *path, GError **error)
 static bool try_header(CsvFile *file, size_t line, bool (*is_header)(const CsvRow *row))
 {
     for (const char *separator = ",;\t"; *separator; separator++) {
+        size_t length = (size_t)(file->body - file->header_start);
+        if (*separator != ',' && !memchr(file->header_start, *separator, length))
+            continue;
         g_auto(Splitter) splitter;
         splitter_init(&splitter, *separator);
-        csv_parse(&splitter.parser, file->header_start, (size_t)(file->body - file->header_start),
-                  on_cell, NULL, &splitter);
+        csv_parse(&splitter.parser, file->header_start, length, on_cell, NULL, &splitter);
         csv_fini(&splitter.parser, on_cell, NULL, &splitter);
         CsvRow row = {(char **)splitter.cells->pdata, splitter.cells->len, line};
         if (row.count > 0 && is_header(&row)) {
@@ -122,6 +126,12 @@ static bool try_header(CsvFile *file, size_t line, bool (*is_header)(const CsvRo
         }
     }
     return false;
+}
+
+static bool check_columns(size_t count, GError **error)
+{
+    return count <= CSV_MAX_COLUMNS ||
+           fail(error, "a row has more than %d cells. Export fewer columns", CSV_MAX_COLUMNS);
 }
 
 CsvFile *csv_open(const char *path, bool (*is_header)(const CsvRow *row), GError **error)
@@ -139,7 +149,7 @@ CsvFile *csv_open(const char *path, bool (*is_header)(const CsvRow *row), GError
         file->start += 3;
 
     file->header_start = file->start;
-    for (size_t line = 1; file->header_start < file->end &&
+    for (size_t line = 1; line <= CSV_MAX_PREAMBLE_LINES && file->header_start < file->end &&
                           (size_t)(file->header_start - file->start) < CSV_MAX_PREAMBLE_MIB * MIB;
          line++) {
         file->body = next_line(file->header_start, file->end);
@@ -213,10 +223,12 @@ bool csv_each_row(const CsvFile *file, CsvTake take, void *data, GError **error)
     splitter_init(&splitter, file->separator);
     size_t line = file->header.line + 1;
     GError *problem = NULL;
-    CsvRow row = {0};
-    for (const char *at = file->body; at < file->end;) {
+    CsvRow row = file->header;
+    for (const char *at = file->body;
+         check_columns(file->header.count, &problem) && at < file->end;) {
         row.line = line;
-        if (!split_row(&splitter, &at, file->end, &line, &problem))
+        if (!split_row(&splitter, &at, file->end, &line, &problem) ||
+            !check_columns(splitter.cells->len, &problem))
             break;
         row.cells = (char **)splitter.cells->pdata;
         row.count = splitter.cells->len;

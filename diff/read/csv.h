@@ -7,6 +7,8 @@
 #define CSV_MAX_FILE_MIB 2048
 #define CSV_MAX_ROW_MIB 8
 #define CSV_MAX_PREAMBLE_MIB 16 /* of titles and program output above the header */
+#define CSV_MAX_PREAMBLE_LINES 500000
+#define CSV_MAX_COLUMNS 25000
 
 typedef struct {
     char **cells; /* valid UTF-8, without the spaces around them */

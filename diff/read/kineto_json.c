@@ -10,8 +10,9 @@
 #define MAX_TEXT_GIB 32
 #define MAX_TOKEN_MIB 4
 
-/* Real traces pack 10 to 30 times. Short files are not held to it. */
-#define MAX_PACKING 300
+/* Real traces pack 10 to 30 times, and one event repeated nearly 300. Short files are not held to
+ * it. */
+#define MAX_PACKING 150
 #define UNCHECKED_PACKING_BYTES (64 * MIB)
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"

@@ -360,7 +360,7 @@ static bool take_raw_line(Reader *reader, const Launch *launch, GError **error)
 {
     if (launch->line->count < reader->raw->len && !*csv_cell(launch->line, launch->line->count - 1))
         return fail(error, "the row is cut short. Copy or export the file again");
-    for (guint i = 0; i < reader->raw->len; i++) {
+    for (guint i = 0; i < MIN(reader->raw->len, launch->line->count); i++) {
         const RawColumn *column = &g_array_index(reader->raw, RawColumn, i);
         MetricColumn like = {.name = column->name, .unit = column->unit};
         if (column->name &&

@@ -5,6 +5,9 @@
 
 #include "diff/measured/units.h"
 
+/* Of all parameters' titles. The name of every row repeats them. */
+#define MAX_TITLE_BYTES 2048
+
 typedef struct {
     Tally *tally;
     const CsvRow *header;
@@ -67,6 +70,23 @@ static int by_title(gconstpointer left, gconstpointer right, gpointer header)
 {
     return g_ascii_strcasecmp(csv_cell(header, *(const size_t *)left),
                               csv_cell(header, *(const size_t *)right));
+}
+
+static bool list_parameters(const Reader *reader, GError **error)
+{
+    size_t title_bytes = 0;
+    for (size_t column = 0; column < reader->header->count; column++) {
+        if (!is_parameter(reader, column))
+            continue;
+        g_array_append_val(reader->parameters, column);
+        title_bytes += strlen(reader->header->cells[column]);
+        if (title_bytes > MAX_TITLE_BYTES)
+            return fail(error,
+                        "the titles of its parameters take over %d bytes. Drop or rename columns",
+                        MAX_TITLE_BYTES);
+    }
+    g_array_sort_with_data(reader->parameters, by_title, (gpointer)reader->header);
+    return true;
 }
 
 /* "matmul [dtype=fp16, n=1024]" */
@@ -237,10 +257,8 @@ bool nsight_python_read(const CsvFile *file, Tally *tally, GError **error)
         .parameters = parameters,
         .noise = noise,
     };
-    for (size_t column = 0; column < header->count; column++)
-        if (is_parameter(&reader, column))
-            g_array_append_val(parameters, column);
-    g_array_sort_with_data(parameters, by_title, (gpointer)header);
+    if (!list_parameters(&reader, error))
+        return false;
     g_autoptr(GArray) varying = find_varying(file, parameters);
     reader.varying = varying;
     reader.decimal_mark = find_decimal_mark(&reader, file);

@@ -297,7 +297,7 @@ static void input_past_a_limit_is_refused(void)
     stores_refuse("over 4 MiB long", "inspect long.gz");
     g_autofree char *sparse = g_strdup_printf("0,%4094s", "");
     write_packed("bomb.gz", "{\"traceEvents\": [", sparse, 66 * MIB);
-    stores_refuse("unpacks to over 300 times its size", "inspect bomb.gz");
+    stores_refuse("unpacks to over 150 times its size", "inspect bomb.gz");
 }
 
 int main(int argc, char **argv)
