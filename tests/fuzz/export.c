@@ -1,6 +1,6 @@
 /*
- * An input is a byte that chooses a sample export, then a list of edits to its cells. Changing the
- * file's own bytes would test SQLite, not the reader.
+ * An input is a byte that chooses a sample export, then a list of edits to its cells. One kind of
+ * edit changes a byte of the file instead, since the reader decodes pages by itself.
  */
 #include <sqlite3.h>
 #include <string.h>
@@ -8,6 +8,10 @@
 #include "tests/fuzz/target.h"
 
 #define MAX_EDITS 24
+#define PAGE_BYTES 4096
+
+/* Actions from this one up change a byte. */
+#define FIRST_BYTE_ACTION 176
 
 typedef struct {
     uint8_t action;
@@ -117,24 +121,40 @@ static void apply(sqlite3 *database, const Edit *edit)
     sqlite3_finalize(statement);
 }
 
+/* Half of the changes are near the start of a page, where its header and pointers are. */
+static void change_bytes(const Edit *edits, size_t count)
+{
+    size_t size = 0;
+    uint8_t *file = g_bytes_unref_to_data(input_read(), &size);
+    for (const Edit *edit = edits; edit < edits + count; edit++) {
+        size_t in_page = edit->row + (edit->type % 2 ? 0 : (size_t)edit->rows * 256 % PAGE_BYTES);
+        if (edit->action >= FIRST_BYTE_ACTION)
+            file[((size_t)edit->table * PAGE_BYTES + in_page) % size] = edit->value[0];
+    }
+    g_autoptr(GBytes) changed = g_bytes_new_take(file, size);
+    input_write(changed);
+}
+
 static bool consume(const Samples *samples, GBytes *input)
 {
     size_t size = 0;
     const uint8_t *data = g_bytes_get_data(input, &size);
     if (size == 0)
         return false;
+    Edit edits[MAX_EDITS];
+    size_t count = MIN((size - 1) / sizeof(Edit), MAX_EDITS);
+    memcpy(edits, data + 1, count * sizeof(Edit));
     input_write(samples->files[data[0] % SAMPLE_EXPORT_COUNT]);
     sqlite3 *database = NULL;
     g_assert_cmpint(sqlite3_open(INPUT_PATH, &database), ==, SQLITE_OK);
     sqlite3_exec(database, "PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF; BEGIN", NULL,
                  NULL, NULL);
-    for (size_t i = 0; i < MIN((size - 1) / sizeof(Edit), MAX_EDITS); i++) {
-        Edit edit;
-        memcpy(&edit, data + 1 + i * sizeof edit, sizeof edit);
-        apply(database, &edit);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (edits[i].action < FIRST_BYTE_ACTION)
+            apply(database, &edits[i]);
     sqlite3_exec(database, "COMMIT", NULL, NULL, NULL);
     sqlite3_close(database);
+    change_bytes(edits, count);
     return pipeline_file(samples, g_bytes_hash(input));
 }
 
