@@ -142,6 +142,17 @@ static void a_signal_ends_the_exporters_and_removes_their_folders(void)
     }
 }
 
+static void a_signal_waits_for_the_job_of_run(void)
+{
+    prepare();
+    write_exporter("trap 'kill $!; sleep 0.1; touch out/saved; exit' TERM; sleep 20 &\n"
+                   "kill $PPID; wait");
+    g_autoptr(CliRun) run = shell("", "run --nsys ./exporter -o out/a.sqlite -- true", "");
+    assert_status(run, DIED_OF(SIGTERM));
+    assert_listed("tmp", "");
+    assert_listed("out", "saved");
+}
+
 /* Sends SIGTERM once `cue` can be read, and closes that. False if the command was done by then. */
 static bool terminate_on(int cue, const char *arguments)
 {
@@ -213,6 +224,7 @@ int main(int argc, char **argv)
     ADD_TEST(a_closed_pipe_is_an_error);
     ADD_TEST(a_failed_exporter_leaves_nothing);
     ADD_TEST(a_signal_ends_the_exporters_and_removes_their_folders);
+    ADD_TEST(a_signal_waits_for_the_job_of_run);
     ADD_TEST(a_signal_during_an_export_leaves_no_part_of_it);
     ADD_TEST(a_signal_waits_for_a_tag_that_is_being_written);
     ADD_TEST(a_signal_during_a_fetch_empties_the_cache);
