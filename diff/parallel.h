@@ -18,8 +18,8 @@ void parallel_set_jobs(size_t jobs);
 
 /*
  * Runs the task for every index below `count`, and waits for them all. If several fail, the error
- * is that of the lowest index, whichever failed first. The tasks share the caller's jobs, so
- * they may call this in turn without multiplying threads.
+ * is that of the lowest index, whichever failed first. A task may call this in turn: that
+ * starts no more threads than the jobs allow, and uses those that fall idle.
  */
 bool parallel_for(size_t count, ParallelTask task, void *context, GError **error);
 

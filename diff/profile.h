@@ -20,7 +20,7 @@
 #define PROFILE_MAX_TIME_NS (NS_PER_S * 30 * 24 * 3600)
 #define PROFILE_MAX_PROCESSES 4096
 
-/* In one export or snapshot. That is an export of about 14 GB, and takes 5 GB of memory. */
+/* In one export, which then has about 15 GB and takes 5 GB of memory. */
 #define PROFILE_MAX_EVENTS 200000000
 
 /* No kernel, call or range worth comparing lasts a day. It keeps sums far from overflow. */

@@ -25,6 +25,16 @@ static void source_free(gpointer data)
     g_free(source);
 }
 
+/*
+ * Which record is the baseline depends on the candidate's hardware. But as a rule all records of a
+ * name have the same, so the likely one is loaded while the candidate is being read.
+ */
+typedef struct {
+    GPtrArray *records; /* of the first source's name; NULL if they were not read ahead */
+    char *hash;         /* the likely record's first snapshot */
+    Profile *profile;   /* NULL if that was not read ahead */
+} Ahead;
+
 typedef struct {
     GPtrArray *sources;
     size_t baselines;
@@ -34,15 +44,38 @@ typedef struct {
     Store *store;             /* once needed */
     const Hardware *hardware; /* the first candidate's, once known */
     Hardware kept;
+    Ahead ahead;
 } Reading;
+
+/* Only in a local store, where a wrong guess costs no transfer. Any fault shows again later. */
+static void read_ahead(Reading *reading, const Reference *reference)
+{
+    Ahead *ahead = &reading->ahead;
+    if (store_access_is_folder(reading->access))
+        reading->store = store_access_open(reading->access, reading->lookup->store_mode, NULL);
+    if (reading->store)
+        ahead->records = store_records(reading->store, reference->name, NULL);
+    g_auto(Choice) choice = {0};
+    Chooser chooser = {NULL, checkout_ancestors, "."};
+    if (!ahead->records || !choice_make(&choice, ahead->records, reference, &chooser, NULL) ||
+        !choice.record || choice.record->pruned)
+        return;
+    ahead->hash = g_strdup(choice.record->snapshots->pdata[0]);
+    ahead->profile = store_profile(reading->store, ahead->hash, NULL);
+}
 
 static bool read_if_file(void *context, size_t index, GError **error)
 {
-    const Reading *reading = context;
+    Reading *reading = context;
     Source *source = g_ptr_array_index(reading->sources, index);
     g_auto(Reference) reference = {0};
-    if (reference_is_one(source->text))
-        return reference_parse(source->text, &reference, error);
+    if (reference_is_one(source->text)) {
+        if (!reference_parse(source->text, &reference, error))
+            return false;
+        if (index == 0 && reading->baselines > 0)
+            read_ahead(reading, &reference);
+        return true;
+    }
     Profile *profile = capture_read(source->text, &reading->options, error);
     if (!profile)
         return false;
@@ -90,13 +123,16 @@ static void keep_model(GPtrArray *records, const Hardware *hardware)
             g_ptr_array_remove_index(records, i);
 }
 
-static GPtrArray *choose(Store *store, const char *text, const Hardware *hardware,
+/* Takes over `known`, the name's records if they have been read. */
+static GPtrArray *choose(Store *store, GPtrArray *known, const char *text, const Hardware *hardware,
                          const Lookup *lookup, Choice *choice, GError **error)
 {
+    g_autoptr(GPtrArray) records = known;
     g_auto(Reference) reference = {0};
     if (!reference_parse(text, &reference, error))
         return NULL;
-    g_autoptr(GPtrArray) records = store_records(store, reference.name, error);
+    if (!records)
+        records = store_records(store, reference.name, error);
     if (!records)
         return NULL;
     if (lookup->may_be_absent)
@@ -115,7 +151,7 @@ static GPtrArray *choose(Store *store, const char *text, const Hardware *hardwar
 GPtrArray *sources_choose(Store *store, const char *text, const Hardware *hardware, Choice *choice,
                           GError **error)
 {
-    return choose(store, text, hardware, &(Lookup){0}, choice, error);
+    return choose(store, NULL, text, hardware, &(Lookup){0}, choice, error);
 }
 
 static char *absence_of(const GPtrArray *records, const Hardware *hardware)
@@ -143,8 +179,7 @@ static UsedRecord describe_use(const char *text, const Choice *choice, bool is_c
                         .pruned = record->pruned};
 }
 
-static bool load_record(const Reading *reading, const Record *record, Source *source,
-                        GError **error)
+static bool load_record(Reading *reading, const Record *record, Source *source, GError **error)
 {
     guint repeats = record->snapshots->len;
     for (guint i = 0; i < repeats; i++)
@@ -161,7 +196,10 @@ static bool load_record(const Reading *reading, const Record *record, Source *so
         return source->abstracts != NULL;
     }
     for (guint i = 0; i < repeats; i++) {
-        Profile *profile = store_profile(reading->store, record->snapshots->pdata[i], error);
+        const char *hash = record->snapshots->pdata[i];
+        Profile *profile = reading->ahead.profile && g_str_equal(hash, reading->ahead.hash)
+                               ? g_steal_pointer(&reading->ahead.profile)
+                               : store_profile(reading->store, hash, error);
         if (!profile)
             return false;
         g_ptr_array_add(source->profiles, profile);
@@ -185,7 +223,8 @@ static bool read_if_record(Reading *reading, size_t index, GError **error)
     }
     g_auto(Choice) choice = {0};
     g_autoptr(GPtrArray) records =
-        choose(reading->store, source->text, reading->hardware, reading->lookup, &choice, error);
+        choose(reading->store, index == 0 ? g_steal_pointer(&reading->ahead.records) : NULL,
+               source->text, reading->hardware, reading->lookup, &choice, error);
     if (!records)
         return false;
     if (!choice.record) {
@@ -219,6 +258,9 @@ GPtrArray *sources_read(char *const *paths, size_t baselines, ReadOptions progra
     /* Candidates come first, since the hardware is theirs. */
     for (size_t i = 0; is_read && i < sources->len; i++)
         is_read = read_if_record(&reading, (baselines + i) % sources->len, error);
+    g_clear_pointer(&reading.ahead.records, g_ptr_array_unref);
+    g_free(reading.ahead.hash);
+    profile_free(reading.ahead.profile);
     store_free(reading.store);
     hardware_clear(&reading.kept);
     return is_read ? g_steal_pointer(&sources) : NULL;

@@ -88,6 +88,11 @@ char *store_access_location(const StoreAccess *access)
                                                               : NULL;
 }
 
+bool store_access_is_folder(const StoreAccess *access)
+{
+    return g_file_test(location_of(access), G_FILE_TEST_IS_DIR);
+}
+
 Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **error)
 {
     g_auto(Address) address = {0};

@@ -16,6 +16,9 @@ Store *store_access_open(const StoreAccess *access, StoreMode mode, GError **err
 /* Where the store is, with no secret in it; NULL if that cannot be made out. */
 char *store_access_location(const StoreAccess *access);
 
+/* Whether the store is a path, and exists. */
+bool store_access_is_folder(const StoreAccess *access);
+
 void store_access_clear(StoreAccess *access);
 
 #endif

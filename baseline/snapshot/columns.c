@@ -2,8 +2,13 @@
 
 #include <string.h>
 
+#include "diff/rows.h"
+
 #define MORE_BIT 0x80
 #define DIGIT_BITS 7
+
+/* Rows are filled a block at a time, which stays in the processor's cache. */
+#define BLOCK_ROWS 512
 
 void number_write(GString *out, uint64_t number)
 {
@@ -96,42 +101,72 @@ void table_write(GString *out, const Table *table, const void *rows, size_t coun
     }
 }
 
-static void read_column(Cursor *cursor, const Table *table, const Column *column, GArray *rows)
+/* Passes over `count` numbers, each of which has one byte without the top bit. */
+static Cursor take_numbers(Cursor *cursor, uint64_t count)
 {
-    for (size_t i = 0; i < rows->len; i++) {
-        char *row = rows->data + i * table->row_size;
-        uint64_t number = number_read(cursor);
-        member_set(row, column, number);
-        if (member_get(row, column->offset, column->width) != number)
-            cursor_break(cursor);
+    size_t length = 0;
+    while (count > 0 && count <= cursor->left - length) {
+        const uint8_t *bytes = cursor->at + length;
+        length += count;
+        uint64_t unfinished = 0;
+        for (size_t i = 0; i < count; i++)
+            unfinished += bytes[i] / MORE_BIT;
+        count = unfinished;
+    }
+    return cursor_take(cursor, count == 0 ? length : UINT64_MAX);
+}
+
+/* The copies are for the compiler, which must else assume that writing a row changes them. */
+static void read_column(Cursor *numbers, Column column, size_t row_size, char *rows, size_t count)
+{
+    Cursor cursor = *numbers;
+    uint64_t all_bits = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t number = number_read(&cursor);
+        all_bits |= number;
+        member_set(rows + i * row_size, &column, number);
+    }
+    if (column.width < sizeof all_bits && all_bits >> (CHAR_BIT * column.width) != 0)
+        cursor_break(&cursor);
+    *numbers = cursor;
+}
+
+/* Columns that have a base come first. */
+static void add_bases(const Table *table, char *rows, size_t from, size_t to)
+{
+    for (size_t i = from; i < to; i++) {
+        char *row = rows + i * table->row_size;
+        for (const Column *column = table->columns; column->base != BASE_NONE; column++)
+            G_STRUCT_MEMBER(uint64_t, row, column->offset) =
+                unzigzag(G_STRUCT_MEMBER(uint64_t, row, column->offset)) +
+                base_of(table, column, row, i);
     }
 }
 
-static void add_bases(const Table *table, GArray *rows)
-{
-    for (size_t i = 0; i < rows->len; i++) {
-        char *row = rows->data + i * table->row_size;
-        for (const Column *column = table->columns; column->width; column++)
-            if (column->base != BASE_NONE)
-                member_set(row, column,
-                           unzigzag(member_get(row, column->offset, column->width)) +
-                               base_of(table, column, row, i));
-    }
-}
-
-void table_read(Cursor *cursor, const Table *table, GArray *rows)
+void table_read(Cursor *cursor, const Table *table, GArray *array)
 {
     uint64_t count = number_read(cursor);
     size_t columns = 1;
     while (table->columns[columns].width)
         columns++;
-    /* A value takes a byte at least, so a false count is caught before it is allocated. */
-    if (count > cursor->left / columns) {
-        cursor_break(cursor);
-        count = 0;
+    /* Every column is found first, so a false count is caught before it is allocated. */
+    g_autofree Cursor *numbers = g_new0(Cursor, columns);
+    for (size_t c = 0; c < columns; c++)
+        numbers[c] = take_numbers(cursor, count);
+    if (cursor->is_broken)
+        return;
+
+    Rows rows = {.count = count};
+    rows_reserve(&rows, table->row_size, count);
+    for (size_t from = 0; from < count; from += BLOCK_ROWS) {
+        size_t to = MIN(from + BLOCK_ROWS, count);
+        for (size_t c = 0; c < columns; c++)
+            read_column(&numbers[c], table->columns[c], table->row_size,
+                        (char *)rows.data + from * table->row_size, to - from);
+        add_bases(table, rows.data, from, to);
     }
-    g_array_set_size(rows, (guint)count);
-    for (const Column *column = table->columns; column->width; column++)
-        read_column(cursor, table, column, rows);
-    add_bases(table, rows);
+    for (size_t c = 0; c < columns; c++)
+        if (numbers[c].is_broken)
+            cursor_break(cursor);
+    rows_move_to(&rows, array);
 }

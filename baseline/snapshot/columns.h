@@ -22,7 +22,10 @@ typedef enum {
     BASE_PREVIOUS_ROW /* any column; zero for the first row */
 } Base;
 
-/* A column with a base is 8 bytes wide, as its base is, and holds the difference from it. */
+/*
+ * A column with a base is 8 bytes wide, as its base is, and holds the difference from it. Such
+ * columns come first in their table, and the columns together cover every byte of a row.
+ */
 typedef struct {
     size_t offset;
     size_t width; /* 2, 4 or 8; 0 ends a table */
@@ -45,7 +48,7 @@ Cursor cursor_take(Cursor *cursor, uint64_t count);
 /* The number of rows, then each column in turn. */
 void table_write(GString *out, const Table *table, const void *rows, size_t count);
 
-/* Replaces the contents of `rows`. Any value that fits its member is accepted. */
-void table_read(Cursor *cursor, const Table *table, GArray *rows);
+/* Replaces the contents of `array`. Any value that fits its member is accepted. */
+void table_read(Cursor *cursor, const Table *table, GArray *array);
 
 #endif

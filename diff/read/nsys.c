@@ -161,11 +161,12 @@ static void reader_free(NsysReader *reader)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(NsysReader, reader_free)
 
+/* Ranges take longest, so they start first. */
 static bool read_half(void *context, size_t index, GError **error)
 {
     NsysReader *reader = ((NsysReader **)context)[index];
-    return index == 0 ? nsys_read_calls(reader, error) && nsys_read_work(reader, error)
-                      : nsys_read_ranges(reader, error);
+    return index == 0 ? nsys_read_ranges(reader, error)
+                      : nsys_read_calls(reader, error) && nsys_read_work(reader, error);
 }
 
 static bool read_events(NsysReader *reader, const char *path, GError **error)
@@ -181,7 +182,7 @@ static bool read_events(NsysReader *reader, const char *path, GError **error)
         !export_db_scan(reader->db, "StringIds", "id $value", take_string, reader, error))
         return false;
     g_autoptr(NsysReader) of_ranges = reader_open(path, reader->strings, error);
-    return of_ranges && parallel_for(2, read_half, (NsysReader *[]){reader, of_ranges}, error) &&
+    return of_ranges && parallel_for(2, read_half, (NsysReader *[]){of_ranges, reader}, error) &&
            nsys_absorb_ranges(reader, of_ranges, error);
 }
 

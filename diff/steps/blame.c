@@ -21,8 +21,8 @@ typedef struct {
     GHashTable *index;    /* Tally as its own key */
     GPtrArray *tallies;   /* in order of first use, which does not depend on hashing */
     size_t rank;          /* of the step in hand */
+    GPtrArray *on_rank;   /* those that the rank being counted has added to */
     Tally **by_operation; /* this and the next are short cuts past the index */
-
     Tally *last_region;
 } Blame;
 
@@ -106,7 +106,8 @@ static void count_work(Blame *blame, const RankSteps *rank, size_t index, bool o
                 continue;
             Tally *tally = tally_of_work(blame, work);
             Entry *sums = of_communication ? &tally->sums : &tally->on_rank;
-            sums->count++;
+            if (sums->count++ == 0 && !of_communication)
+                g_ptr_array_add(blame->on_rank, tally);
             sums->busy_ns += (double)(work->end_ns - work->start_ns);
             sums->bytes +=
                 (double)profile_operation(blame->table->cutter.profile, work->operation)->bytes;
@@ -122,13 +123,14 @@ static void count_busiest_ranks(Blame *blame, const GArray *steps)
         for (guint i = 0; i < steps->len; i++)
             if (g_array_index(steps, uint32_t, i) < rank->steps->len)
                 count_work(blame, rank, g_array_index(steps, uint32_t, i), false);
-        for (guint i = 0; i < blame->tallies->len; i++) {
-            Tally *tally = g_ptr_array_index(blame->tallies, i);
+        for (guint i = 0; i < blame->on_rank->len; i++) {
+            Tally *tally = g_ptr_array_index(blame->on_rank, i);
             tally->on_rank.path_ns = tally->sums.path_ns;
-            if (tally->on_rank.count > 0 && tally->on_rank.busy_ns >= tally->sums.busy_ns)
+            if (tally->on_rank.busy_ns >= tally->sums.busy_ns)
                 tally->sums = tally->on_rank;
             tally->on_rank = (Entry){0};
         }
+        g_ptr_array_set_size(blame->on_rank, 0);
     }
 }
 
@@ -230,10 +232,12 @@ void blame_steps(const StepTable *table, Regions *regions, const GArray *steps, 
     g_autoptr(GHashTable) index = g_hash_table_new(tally_hash, tally_equal);
     g_autoptr(GPtrArray) tallies = g_ptr_array_new_with_free_func(g_free);
     g_autofree Tally **by_operation = g_new0(Tally *, table->cutter.profile->operations->len + 1);
+    g_autoptr(GPtrArray) on_rank = g_ptr_array_new();
     Blame blame = {.table = table,
                    .regions = regions,
                    .index = index,
                    .tallies = tallies,
+                   .on_rank = on_rank,
                    .by_operation = by_operation};
     for (guint i = 0; i < steps->len; i++)
         blame_step(&blame, g_array_index(steps, uint32_t, i));

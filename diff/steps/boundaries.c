@@ -103,26 +103,13 @@ static void find_marked(const Cutter *cutter, RankSteps *rank)
         end_last_marked_step(rank);
 }
 
-static bool *anchor_operations(const Cutter *cutter)
-{
-    const Profile *profile = cutter->profile;
-    bool *is_anchor = g_new0(bool, profile->operations->len + 1);
-    for (guint i = 0; i < profile->operations->len; i++) {
-        const Operation *operation = profile_operation(profile, i);
-        NameId name = cutter->unit->kind == UNIT_ANCHOR ? operation->name : operation->short_name;
-        is_anchor[i] = g_strcmp0(names_text(profile->names, name), cutter->unit->name) == 0;
-    }
-    return is_anchor;
-}
-
 static void find_inferred(const Cutter *cutter, RankSteps *rank)
 {
     const Process *process = rank->process;
-    g_autofree bool *is_anchor = anchor_operations(cutter);
     int64_t seen = 0;
     for (guint i = 0; i < process->work->len; i++) {
         const Work *work = process_work(process, i);
-        if (is_anchor[work->operation] && seen++ % MAX(cutter->unit->stride, 1) == 0)
+        if (cutter->anchors[work->operation] && seen++ % MAX(cutter->unit->stride, 1) == 0)
             add_step(rank,
                      (Span){work->launch_ns, work->launch_ns, NAME_NONE, (uint16_t)work->thread,
                             SPAN_MARK},

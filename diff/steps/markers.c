@@ -60,18 +60,22 @@ typedef struct {
     const Process *process;
     double *cumulative; /* NULL: weigh by the clock */
     double total;
+    size_t last_work; /* where the last search ended */
 } Scale;
 
-static double weight_before(const Scale *scale, int64_t time_ns)
+static double weight_before(Scale *scale, int64_t time_ns)
 {
-    return scale->cumulative ? scale->cumulative[first_work_from(scale->process, time_ns)]
-                             : (double)time_ns;
+    if (!scale->cumulative)
+        return (double)time_ns;
+    const GArray *work = scale->process->work;
+    scale->last_work =
+        first_near(SORTED_BY(work->data, work->len, Work, launch_ns), time_ns, scale->last_work);
+    return scale->cumulative[scale->last_work];
 }
 
 /* The longest gap is overlooked in a long series: it is the warm-up, or a checkpoint. */
-static double even_share(const double *gaps, size_t count)
+static double even_share(const double *gaps, size_t count, double median)
 {
-    double median = sample_median(gaps, count);
     double even = 0;
     double uneven = 0;
     double longest = 0;
@@ -84,28 +88,28 @@ static double even_share(const double *gaps, size_t count)
     return median > 0 ? even / (even + uneven) : 0;
 }
 
-static bool is_steady(const double *gaps, size_t count)
+static bool is_steady(const double *gaps, size_t count, double median)
 {
-    double median = sample_median(gaps, count);
     size_t steady = 0;
     for (size_t i = 0; i < count; i++)
         steady += fabs(gaps[i] - median) <= STEADY_TOLERANCE * median;
     return (double)steady >= STEADY_SHARE * (double)count;
 }
 
-static double enclosed_weight(const Scale *scale, const GArray *spans)
+static double enclosed_weight(Scale *scale, const GArray *spans)
 {
     double enclosed = 0;
     int64_t reached_ns = INT64_MIN;
     for (guint i = 0; i < spans->len; i++) {
         int64_t from_ns = MAX(span_at(spans, i)->start_ns, reached_ns);
         reached_ns = MAX(span_at(spans, i)->end_ns, from_ns);
-        enclosed += weight_before(scale, reached_ns) - weight_before(scale, from_ns);
+        double earlier = weight_before(scale, from_ns);
+        enclosed += weight_before(scale, reached_ns) - earlier;
     }
     return enclosed;
 }
 
-static void judge(MarkerCandidate *candidate, const Scale *scale, const GArray *spans)
+static void judge(MarkerCandidate *candidate, Scale *scale, const GArray *spans)
 {
     double enclosed = enclosed_weight(scale, spans);
     candidate->covered_pct = 100 * enclosed / scale->total;
@@ -114,19 +118,25 @@ static void judge(MarkerCandidate *candidate, const Scale *scale, const GArray *
 
     size_t count = spans->len - 1;
     g_autofree double *gaps = g_new(double, count);
-    for (size_t i = 0; i < count; i++)
-        gaps[i] = weight_before(scale, span_at(spans, i + 1)->start_ns) -
-                  weight_before(scale, span_at(spans, i)->start_ns);
+    double first = weight_before(scale, span_at(spans, 0)->start_ns);
+    double reached = first;
+    for (size_t i = 0; i < count; i++) {
+        double next = weight_before(scale, span_at(spans, i + 1)->start_ns);
+        gaps[i] = next - reached;
+        reached = next;
+    }
+    double median = sample_median(gaps, count);
     const Span *last = span_at(spans, count);
-    double end = MAX(weight_before(scale, last->end_ns),
-                     weight_before(scale, last->start_ns) + sample_median(gaps, count));
-    double span = end - weight_before(scale, span_at(spans, 0)->start_ns);
+    double last_end = weight_before(scale, last->end_ns);
+    double end = MAX(last_end, reached + median);
+    double span = end - first;
     if (last->start_ns == last->end_ns)
         candidate->covered_pct = 100 * MARK_COVERAGE * MIN(span / scale->total, 1);
 
     /* One gap is always even. */
-    bool is_even = count >= 2 && (even_share(gaps, count) >= EVEN_SHARE ||
-                                  (is_steady(gaps, count) && enclosed >= STEADY_PART_SHARE * span));
+    bool is_even =
+        count >= 2 && (even_share(gaps, count, median) >= EVEN_SHARE ||
+                       (is_steady(gaps, count, median) && enclosed >= STEADY_PART_SHARE * span));
     bool is_whole_step =
         enclosed >= BODY_SHARE * span || (is_even && last->start_ns == last->end_ns);
     bool repeats = is_whole_step ? span >= MIN_SPAN_SHARE * scale->total
@@ -137,7 +147,7 @@ static void judge(MarkerCandidate *candidate, const Scale *scale, const GArray *
     bool is_named_step = is_whole_step && marker_says_step(candidate->name);
     candidate->usable = repeats && (ends_with_work || is_named_step);
     candidate->is_sure = candidate->usable && count + 1 >= MIN_PREFERRED_COUNT &&
-                         (is_whole_step || is_steady(gaps, count)) &&
+                         (is_whole_step || is_steady(gaps, count, median)) &&
                          !marker_says_aside(candidate->name);
     candidate->is_named_step = is_named_step;
 }
@@ -280,7 +290,7 @@ void markers_find(const Profile *profile, GArray *candidates)
     g_autoptr(GPtrArray) grouped = group_ranges(profile, process);
     g_autofree double *cumulative = process->work->len ? cumulative_weight(profile, process) : NULL;
     Scale scale = {process, cumulative,
-                   cumulative ? MAX(cumulative[process->work->len], 1) : clock_total(grouped)};
+                   cumulative ? MAX(cumulative[process->work->len], 1) : clock_total(grouped), 0};
     for (guint i = 0; i < grouped->len; i++) {
         const GArray *spans = g_ptr_array_index(grouped, i);
         MarkerCandidate *candidate = fields_append(&marker_candidate_layout, candidates);

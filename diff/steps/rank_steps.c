@@ -20,6 +20,18 @@
 /* With fewer steps, work that outlasts half of them may simply be a step's own. */
 #define MIN_STEPS_FOR_BACKGROUND 5
 
+static bool *anchor_operations(const Cutter *cutter)
+{
+    const Profile *profile = cutter->profile;
+    bool *is_anchor = g_new0(bool, profile->operations->len + 1);
+    for (guint i = 0; i < profile->operations->len; i++) {
+        const Operation *operation = profile_operation(profile, i);
+        NameId name = cutter->unit->kind == UNIT_ANCHOR ? operation->name : operation->short_name;
+        is_anchor[i] = g_strcmp0(names_text(profile->names, name), cutter->unit->name) == 0;
+    }
+    return is_anchor;
+}
+
 void cutter_init(Cutter *cutter, const Profile *profile, const Unit *unit,
                  const StepOptions *options)
 {
@@ -31,6 +43,8 @@ void cutter_init(Cutter *cutter, const Profile *profile, const Unit *unit,
         cutter->markers = select_by_folding(profile, unit->name);
     else if (unit->kind == UNIT_GIVEN_MARKER)
         cutter->markers = select_by_pattern(profile, unit->name, false);
+    else if (unit_is_inferred(unit))
+        cutter->anchors = anchor_operations(cutter);
     if (options->region)
         cutter->regions = select_by_pattern(profile, options->region, true);
 }
@@ -40,6 +54,7 @@ void cutter_clear(Cutter *cutter)
     name_groups_free(cutter->groups);
     g_free(cutter->markers);
     g_free(cutter->regions);
+    g_free(cutter->anchors);
 }
 
 /* Work cannot start before its launch, so when it seems to, the GPU's clock is behind. */

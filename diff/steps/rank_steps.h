@@ -51,6 +51,7 @@ typedef struct {
     NameGroups *groups;
     bool *markers; /* selections, as range_names.h makes them */
     bool *regions;
+    bool *anchors; /* by operation, for an inferred step */
 } Cutter;
 
 void cutter_init(Cutter *cutter, const Profile *profile, const Unit *unit,

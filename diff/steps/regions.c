@@ -1,6 +1,7 @@
 #include "diff/steps/regions.h"
 
 #include "diff/order.h"
+#include "diff/rows.h"
 #include "diff/steps/ledger.h"
 
 /* Deeper ranges count as their ancestor at this depth. */
@@ -8,8 +9,6 @@
 
 /* This many names that differ only in their numbers are a family. */
 #define MIN_FAMILY 4
-
-#define NEARBY_CHANGES 16
 
 typedef struct {
     int64_t key; /* parent << 32 | label */
@@ -31,8 +30,8 @@ typedef struct {
 } Open;
 
 typedef struct {
-    GArray *changes; /* Change, by start */
-    size_t next;     /* where the last search ended: the next one mostly ends just past it */
+    Rows changes; /* Change, by start */
+    size_t next;  /* where the last search ended: the next one mostly ends just past it */
 } History;
 
 typedef struct {
@@ -48,9 +47,10 @@ struct Regions {
     NameId *label_of;     /* by the profile's NameId */
     GPtrArray *all;       /* Region, by id */
     GHashTable *by_key;   /* key -> Region */
-    GHashTable **threads; /* for each rank, once needed: number -> Thread */
+    GPtrArray **threads;  /* for each rank, once needed: Thread by number, or NULL */
     GHashTable *families; /* label -> its folded text, borrowed */
     RegionId marker;
+    size_t last_step; /* that first_step_from() found */
 };
 
 static void region_free(gpointer data)
@@ -62,8 +62,10 @@ static void region_free(gpointer data)
 static void thread_free(gpointer data)
 {
     Thread *thread = data;
-    g_array_unref(thread->regions.changes);
-    g_array_unref(thread->calls.changes);
+    if (!thread)
+        return;
+    rows_clear(&thread->regions.changes);
+    rows_clear(&thread->calls.changes);
     g_free(thread);
 }
 
@@ -74,7 +76,6 @@ static const Region *region_of(const Regions *regions, RegionId id)
 
 static RegionId child_of(Regions *regions, RegionId parent, NameId label, bool is_operator)
 {
-
     int64_t key = (int64_t)parent << 32 | label;
     Region *region = g_hash_table_lookup(regions->by_key, &key);
     if (region)
@@ -140,7 +141,7 @@ Regions *regions_new(const StepTable *table)
         .all = g_ptr_array_new_with_free_func(region_free),
         .by_key = g_hash_table_new(key_hash, g_int64_equal),
         .families = g_hash_table_new(NULL, NULL),
-        .threads = g_new0(GHashTable *, table->ranks->len),
+        .threads = g_new0(GPtrArray *, table->ranks->len),
     };
     choose_labels(regions);
     const Unit *unit = table->cutter.unit;
@@ -160,7 +161,7 @@ void regions_free(Regions *regions)
         return;
     for (guint i = 0; i < regions->table->ranks->len; i++)
         if (regions->threads[i])
-            g_hash_table_unref(regions->threads[i]);
+            g_ptr_array_unref(regions->threads[i]);
     g_free(regions->threads);
     g_hash_table_unref(regions->by_key);
     g_hash_table_unref(regions->families);
@@ -170,24 +171,23 @@ void regions_free(Regions *regions)
     g_free(regions);
 }
 
-static Thread *thread_of(GHashTable *threads, uint32_t number)
+static Thread *thread_of(GPtrArray *threads, uint32_t number)
 {
-    Thread *thread = g_hash_table_lookup(threads, GUINT_TO_POINTER(number));
-    if (!thread) {
-        thread = g_new0(Thread, 1);
-        thread->regions.changes = g_array_new(FALSE, FALSE, sizeof(Change));
-        thread->calls.changes = g_array_new(FALSE, FALSE, sizeof(Change));
-        g_hash_table_insert(threads, GUINT_TO_POINTER(number), thread);
-    }
-    return thread;
+    if (number >= threads->len)
+        g_ptr_array_set_size(threads, (gint)number + 1);
+    if (!threads->pdata[number])
+        threads->pdata[number] = g_new0(Thread, 1);
+    return threads->pdata[number];
 }
 
-static void add_change(GArray *changes, int64_t start_ns, uint32_t value)
+/* One that is overtaken in the same instant never held. */
+static void add_change(Rows *changes, int64_t start_ns, uint32_t value)
 {
-    if (changes->len > 0)
-        start_ns = MAX(start_ns, g_array_index(changes, Change, changes->len - 1).start_ns);
-    Change change = {start_ns, value};
-    g_array_append_val(changes, change);
+    Change *last = changes->count ? rows_at(changes, Change, changes->count - 1) : NULL;
+    if (last && start_ns <= last->start_ns)
+        last->value = value;
+    else
+        *rows_add(changes, Change) = (Change){start_ns, value};
 }
 
 static RegionId innermost(const Thread *thread)
@@ -199,24 +199,29 @@ static void close_until(Thread *thread, int64_t time_ns)
 {
     while (thread->depth > 0 && thread->open[thread->depth - 1].end_ns <= time_ns) {
         thread->depth--;
-        add_change(thread->regions.changes, thread->open[thread->depth].end_ns, innermost(thread));
+        add_change(&thread->regions.changes, thread->open[thread->depth].end_ns, innermost(thread));
     }
 }
 
-/* An epoch, or a range that lacks its pop, says nothing about where a step's time goes. */
-static bool spans_steps(const RankSteps *rank, const Span *range)
+/* Ranges are opened in order of their starts, so the answer lies near the last one. */
+static size_t first_step_from(Regions *regions, const RankSteps *rank, int64_t time_ns)
 {
-    size_t next =
-        first_at_or_after(rank->steps, offsetof(RankStep, marker.start_ns), range->start_ns);
+    Sorted steps = SORTED_BY(rank->steps->data, rank->steps->len, RankStep, marker.start_ns);
+    return regions->last_step = first_near(steps, time_ns, regions->last_step);
+}
+
+/* An epoch, or a range that lacks its pop, says nothing about where a step's time goes. */
+static bool spans_steps(Regions *regions, const RankSteps *rank, const Span *range)
+{
+    size_t next = first_step_from(regions, rank, range->start_ns);
     return next + 1 < rank->steps->len &&
            rank_step(rank, next + 1)->marker.start_ns < range->end_ns;
 }
 
 /* What any thread begins during the marker's range is a child of it, as autograd's ranges are. */
-static RegionId outermost_at(const Regions *regions, const RankSteps *rank, const Span *range)
+static RegionId outermost_at(Regions *regions, const RankSteps *rank, const Span *range)
 {
-    size_t next =
-        first_at_or_after(rank->steps, offsetof(RankStep, marker.start_ns), range->start_ns + 1);
+    size_t next = first_step_from(regions, rank, range->start_ns + 1);
     bool is_inside = next > 0 && range->start_ns < rank_step(rank, next - 1)->marker.end_ns;
     return is_inside ? regions->marker : REGION_OUTSIDE;
 }
@@ -226,7 +231,7 @@ static void open_range(Regions *regions, const RankSteps *rank, Thread *thread, 
 {
     close_until(thread, range->start_ns);
     if (thread->depth == MAX_DEPTH || region_of(regions, innermost(thread))->is_operator ||
-        range->end_ns == range->start_ns || spans_steps(rank, range))
+        range->end_ns == range->start_ns || spans_steps(regions, rank, range))
         return;
     RegionId parent = thread->depth ? innermost(thread) : outermost_at(regions, rank, range);
     const bool *markers = regions->table->cutter.markers;
@@ -235,53 +240,39 @@ static void open_range(Regions *regions, const RankSteps *rank, Thread *thread, 
                                 : child_of(regions, parent, regions->label_of[range->name],
                                            range->kind == SPAN_OPERATOR);
     thread->open[thread->depth++] = (Open){range->end_ns, region};
-    add_change(thread->regions.changes, range->start_ns, region);
+    add_change(&thread->regions.changes, range->start_ns, region);
 }
 
-static void close_thread(gpointer number, gpointer thread, gpointer unused)
+static GPtrArray *index_rank(Regions *regions, const RankSteps *rank)
 {
-    (void)number;
-    (void)unused;
-    close_until(thread, INT64_MAX);
-}
-
-static GHashTable *index_rank(Regions *regions, const RankSteps *rank)
-{
-    GHashTable *threads = g_hash_table_new_full(NULL, NULL, NULL, thread_free);
+    GPtrArray *threads = g_ptr_array_new_with_free_func(thread_free);
     const Process *process = rank->process;
     for (guint i = 0; i < process->ranges->len; i++) {
         const Span *range = span_at(process->ranges, i);
         open_range(regions, rank, thread_of(threads, range->thread), range);
     }
-    g_hash_table_foreach(threads, close_thread, NULL);
+    for (guint i = 0; i < threads->len; i++)
+        if (threads->pdata[i])
+            close_until(threads->pdata[i], INT64_MAX);
     for (guint i = 0; i < process->calls->len; i++) {
         const Span *call = span_at(process->calls, i);
-        GArray *calls = thread_of(threads, call->thread)->calls.changes;
+        Rows *calls = &thread_of(threads, call->thread)->calls.changes;
         add_change(calls, call->start_ns, call->name);
         add_change(calls, call->end_ns, NAME_NONE);
     }
     return threads;
 }
 
-static size_t first_change_after(const History *history, int64_t time_ns)
-{
-    const Change *changes = (const Change *)history->changes->data;
-    size_t next = history->next;
-    if (next == 0 || changes[next - 1].start_ns <= time_ns)
-        for (size_t end = next + NEARBY_CHANGES; next < end; next++)
-            if (next == history->changes->len || changes[next].start_ns > time_ns)
-                return next;
-    return first_at_or_after(history->changes, offsetof(Change, start_ns), time_ns + 1);
-}
-
 /* Brings *until_ns forward to the next change. */
 static uint32_t value_at(History *history, int64_t time_ns, int64_t *until_ns)
 {
-    const GArray *changes = history->changes;
-    size_t next = history->next = first_change_after(history, time_ns);
-    if (next < changes->len)
-        *until_ns = MIN(*until_ns, g_array_index(changes, Change, next).start_ns);
-    return next > 0 ? g_array_index(changes, Change, next - 1).value : 0;
+    const Change *changes = history->changes.data;
+    size_t count = history->changes.count;
+    size_t next = history->next =
+        first_near(SORTED_BY(changes, count, Change, start_ns), time_ns + 1, history->next);
+    if (next < count)
+        *until_ns = MIN(*until_ns, changes[next].start_ns);
+    return next > 0 ? changes[next - 1].value : 0;
 }
 
 HostState regions_at(Regions *regions, size_t rank, uint32_t thread, int64_t time_ns)

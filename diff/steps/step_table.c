@@ -1,5 +1,6 @@
 #include "diff/steps/step_table.h"
 
+#include "diff/parallel.h"
 #include "diff/steps/alignment.h"
 #include "diff/steps/kinds.h"
 #include "diff/steps/warmup.h"
@@ -14,24 +15,44 @@ static void clear_rank(gpointer data)
     g_array_unref(rank->splits);
 }
 
-static void split_steps(const StepTable *table, Rank *rank)
+static bool split_steps(void *context, size_t index, GError **error)
 {
+    (void)error;
+    const StepTable *table = context;
+    Rank *rank = table_rank(table, index);
     rank->timeline = timeline_new(rank->steps, table->categories);
     rank->splits = g_array_sized_new(FALSE, FALSE, sizeof(Split), rank->steps->steps->len);
     for (guint i = 0; i < rank->steps->steps->len; i++) {
         Split split = timeline_split(rank->timeline, i, NULL);
         g_array_append_val(rank->splits, split);
     }
+    return true;
+}
+
+typedef struct {
+    const Cutter *cutter;
+    const GPtrArray *processes;
+    RankSteps **steps;
+} Cutting;
+
+static bool cut_process(void *context, size_t index, GError **error)
+{
+    (void)error;
+    const Cutting *cutting = context;
+    cutting->steps[index] = rank_steps_cut(cutting->cutter, cutting->processes->pdata[index]);
+    return true;
 }
 
 /* With no GPU work, a process that lacks the marker is a helper and not a rank. */
 static void add_ranks(StepTable *table)
 {
     g_autoptr(GPtrArray) processes = ranks_of(table->cutter.profile);
+    g_autofree RankSteps **cut = g_new0(RankSteps *, processes->len + 1);
+    parallel_for(processes->len, cut_process, &(Cutting){&table->cutter, processes, cut}, NULL);
     g_autoptr(GPtrArray) stepped = g_ptr_array_new();
     for (guint i = 0; i < processes->len; i++) {
         const Process *process = g_ptr_array_index(processes, i);
-        RankSteps *steps = rank_steps_cut(&table->cutter, process);
+        RankSteps *steps = cut[i];
         if (steps->steps->len > 0) {
             Rank rank = {.steps = steps, .number = table->ranks->len + table->unmarked_ranks};
             g_array_append_val(table->ranks, rank);
@@ -42,8 +63,7 @@ static void add_ranks(StepTable *table)
         }
     }
     alignment_apply(stepped);
-    for (guint r = 0; r < table->ranks->len; r++)
-        split_steps(table, table_rank(table, r));
+    parallel_for(table->ranks->len, split_steps, table, NULL);
 }
 
 /*

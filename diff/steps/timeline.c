@@ -10,6 +10,7 @@
 #include "diff/steps/timeline.h"
 
 #include "diff/order.h"
+#include "diff/rows.h"
 
 /* A gap is launch overhead from the launch call on, up to this. Longer, it is waiting. */
 #define MAX_LAUNCH_OVERHEAD_NS (100 * NS_PER_US)
@@ -23,30 +24,41 @@ typedef struct {
     uint32_t stream_launches;
 } Item;
 
+typedef struct {
+    uint32_t key; /* of its number and device */
+    uint32_t launches;
+} Stream;
+
 struct Timeline {
     const RankSteps *rank;
     const uint8_t *categories;
-    GHashTable *stream_launches;
-    GArray *items;   /* Item of the window in hand, by start */
-    GArray *running; /* a heap of Item with the one to charge on top; some may have ended */
+    GHashTable *streams; /* key -> Stream */
+    Stream *last_stream; /* work comes in runs on one */
+    Rows items;          /* Item of the window in hand, by start */
+    Rows running;        /* a heap of Item with the one to charge on top; some may have ended */
 };
 
-static gpointer stream_key(const Work *work)
+static Stream *stream_of(Timeline *timeline, const Work *work)
 {
-    return GUINT_TO_POINTER(work->stream ^ work->device << 22);
+    uint32_t key = work->stream ^ work->device << 22;
+    if (timeline->last_stream && timeline->last_stream->key == key)
+        return timeline->last_stream;
+    Stream *stream = g_hash_table_lookup(timeline->streams, GUINT_TO_POINTER(key));
+    if (!stream) {
+        stream = g_memdup2(&(Stream){.key = key}, sizeof *stream);
+        g_hash_table_insert(timeline->streams, GUINT_TO_POINTER(key), stream);
+    }
+    return timeline->last_stream = stream;
 }
 
 Timeline *timeline_new(const RankSteps *rank, const uint8_t *categories)
 {
     Timeline *timeline = g_new(Timeline, 1);
-    *timeline = (Timeline){rank, categories, g_hash_table_new(NULL, NULL),
-                           g_array_new(FALSE, FALSE, sizeof(Item)),
-                           g_array_new(FALSE, FALSE, sizeof(Item))};
-    for (guint i = 0; i < rank->process->work->len; i++) {
-        gpointer key = stream_key(process_work(rank->process, i));
-        guint launches = GPOINTER_TO_UINT(g_hash_table_lookup(timeline->stream_launches, key));
-        g_hash_table_insert(timeline->stream_launches, key, GUINT_TO_POINTER(launches + 1));
-    }
+    *timeline = (Timeline){.rank = rank,
+                           .categories = categories,
+                           .streams = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+    for (guint i = 0; i < rank->process->work->len; i++)
+        stream_of(timeline, process_work(rank->process, i))->launches++;
     return timeline;
 }
 
@@ -54,9 +66,9 @@ void timeline_free(Timeline *timeline)
 {
     if (!timeline)
         return;
-    g_hash_table_unref(timeline->stream_launches);
-    g_array_unref(timeline->items);
-    g_array_unref(timeline->running);
+    g_hash_table_unref(timeline->streams);
+    rows_clear(&timeline->items);
+    rows_clear(&timeline->running);
     g_free(timeline);
 }
 
@@ -69,20 +81,20 @@ static bool goes_first(const Item *a, const Item *b)
     return a->work < b->work;
 }
 
-static void heap_push(GArray *heap, Item item)
+static void heap_push(Rows *heap, Item item)
 {
-    g_array_append_val(heap, item);
-    Item *items = (Item *)heap->data;
-    size_t hole = heap->len - 1;
+    rows_add(heap, Item);
+    Item *items = heap->data;
+    size_t hole = heap->count - 1;
     for (; hole > 0 && goes_first(&item, &items[(hole - 1) / 2]); hole = (hole - 1) / 2)
         items[hole] = items[(hole - 1) / 2];
     items[hole] = item;
 }
 
-static void heap_pop(GArray *heap)
+static void heap_pop(Rows *heap)
 {
-    Item *items = (Item *)heap->data;
-    size_t count = heap->len - 1;
+    Item *items = heap->data;
+    size_t count = heap->count - 1;
     size_t hole = 0;
     for (size_t child = 1; child < count; hole = child, child = 2 * child + 1) {
         child += child + 1 < count && goes_first(&items[child + 1], &items[child]);
@@ -91,23 +103,22 @@ static void heap_pop(GArray *heap)
         items[hole] = items[child];
     }
     items[hole] = items[count];
-    g_array_set_size(heap, (guint)count);
+    heap->count = count;
 }
 
 /* Returns whether any of the owner's work runs within the window. */
 static bool gather(Timeline *timeline, const Window *owner, const Window *window)
 {
-    guint before = timeline->items->len;
+    size_t before = timeline->items.count;
     for (uint32_t i = owner->first_work; i < owner->end_work; i++) {
         const Work *work = process_work(timeline->rank->process, i);
         if (work->start_ns >= window->end_ns || work->end_ns <= window->begin_ns ||
             !window_owns(owner, work))
             continue;
-        gpointer launches = g_hash_table_lookup(timeline->stream_launches, stream_key(work));
-        Item item = {work, timeline->categories[work->operation], GPOINTER_TO_UINT(launches)};
-        g_array_append_val(timeline->items, item);
+        *rows_add(&timeline->items, Item) = (Item){work, timeline->categories[work->operation],
+                                                   stream_of(timeline, work)->launches};
     }
-    return timeline->items->len > before;
+    return timeline->items.count > before;
 }
 
 static int by_start(gconstpointer left, gconstpointer right)
@@ -119,14 +130,13 @@ static void gather_items(Timeline *timeline, size_t index)
 {
     const RankSteps *rank = timeline->rank;
     const Window *window = rank_window(rank, index);
-    g_array_set_size(timeline->items, 0);
-    g_array_set_size(timeline->running, 0);
+    timeline->items.count = timeline->running.count = 0;
     gather(timeline, window, window);
     size_t end = rank->measures_periods ? MIN(index + 1 + MAX_STEPS_AHEAD, rank->windows->len) : 0;
     for (size_t later = index + 1; later < end; later++)
         if (!gather(timeline, rank_window(rank, later), window))
             break;
-    sort_if_needed(timeline->items, by_start);
+    sort_rows(timeline->items.data, timeline->items.count, sizeof(Item), by_start);
 }
 
 typedef struct {
@@ -164,9 +174,9 @@ static void pass_gap(Sweep *sweep, const Work *next, int64_t until_ns)
 /* Passes the time up to the start of `next`, or to the window's end when that is NULL. */
 static void pass_until(Sweep *sweep, const Work *next, int64_t until_ns)
 {
-    GArray *running = sweep->timeline->running;
-    while (sweep->now_ns < until_ns && running->len > 0) {
-        Item top = g_array_index(running, Item, 0);
+    Rows *running = &sweep->timeline->running;
+    while (sweep->now_ns < until_ns && running->count > 0) {
+        Item top = *rows_at(running, Item, 0);
         int64_t ns = MAX(MIN(top.work->end_ns, until_ns) - sweep->now_ns, 0);
         charge(sweep, top.work, top.category, ns);
         if (top.category == CATEGORY_COMPUTE)
@@ -185,10 +195,10 @@ static void sweep_window(Sweep *sweep, size_t index)
     const Window *window = rank_window(timeline->rank, index);
     gather_items(timeline, index);
     sweep->now_ns = sweep->communicating_until_ns = window->begin_ns;
-    for (guint i = 0; i < timeline->items->len; i++) {
-        Item item = g_array_index(timeline->items, Item, i);
+    for (size_t i = 0; i < timeline->items.count; i++) {
+        Item item = *rows_at(&timeline->items, Item, i);
         pass_until(sweep, item.work, item.work->start_ns);
-        heap_push(timeline->running, item);
+        heap_push(&timeline->running, item);
         if (item.category == CATEGORY_COMMUNICATION)
             sweep->communicating_until_ns = MAX(sweep->communicating_until_ns, item.work->end_ns);
     }

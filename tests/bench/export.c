@@ -1,13 +1,12 @@
 /* What exports and the figures of collectives cost, on a simulated job of a million kernels. */
 #include <glib/gstdio.h>
 #include <stdio.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <time.h>
 
 #include "diff/compare/efficiency_collectives.h"
 #include "diff/read/nsys.h"
 #include "diff/steps/digest.h"
+#include "tests/bench/cost.h"
 #include "tests/support/files.h"
 #include "tests/support/job.h"
 
@@ -15,17 +14,11 @@ static void time_command(const char *arguments)
 {
     g_autofree char *line = g_strconcat(TEST_BINARY " ", arguments, " -o out", NULL);
     g_auto(GStrv) argv = g_strsplit(line, " ", -1);
-    GPid pid = 0;
-    int status = 0;
-    struct rusage usage;
-    GStatBuf written;
-    if (!g_spawn_async(NULL, argv, NULL, G_SPAWN_DO_NOT_REAP_CHILD, NULL, NULL, &pid, NULL) ||
-        wait4(pid, &status, 0, &usage) < 0 || status != 0 || g_stat("out", &written) != 0)
-        g_error("%s failed", line);
-    double cpu_s = (double)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
-                   (double)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / G_USEC_PER_SEC;
-    printf("%-36s %5.2f s of CPU, %4ld MB of memory, %4.0f MB written\n", arguments, cpu_s,
-           usage.ru_maxrss / 1000, (double)written.st_size / 1e6);
+    Cost cost = cost_of(argv);
+    GStatBuf written = {0};
+    g_assert_no_errno(g_stat("out", &written));
+    printf("%-36s %5.2f s of CPU, %4.0f MB of memory, %4.0f MB written\n", arguments, cost.cpu_s,
+           cost.peak_mb, (double)written.st_size / 1e6);
 }
 
 static void time_collectives(void)

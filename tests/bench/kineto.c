@@ -7,23 +7,16 @@
 #include <glib/gstdio.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/resource.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <yajl/yajl_parse.h>
 
+#include "tests/bench/cost.h"
 #include "tests/support/files.h"
 #include "tests/support/kineto_trace.h"
 
 #define DEFAULT_MEGABYTES 1000
 #define RUNS 3
 #define TRACE_PATH "traces/rank-0.json"
-
-typedef struct {
-    double cpu_s;
-    double wall_s;
-    double peak_mb;
-} Cost;
 
 static double size_mb(void)
 {
@@ -52,24 +45,14 @@ static int parse_bare(void)
     return !file || fclose(file) != 0 || yajl_complete_parse(lexer) != yajl_status_ok;
 }
 
-static double seconds(struct timeval time)
-{
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
-}
-
 /* Of a command, or of the bare parse for NULL. */
 static Cost cost_of_run(char *const *command)
 {
-    g_autoptr(GTimer) timer = g_timer_new();
+    gint64 began_us = g_get_monotonic_time();
     pid_t child = fork();
     if (child == 0)
         _exit(command ? execvp(command[0], command) : parse_bare());
-    int status = -1;
-    struct rusage usage = {0};
-    wait4(child, &status, 0, &usage);
-    g_assert_cmpint(status, ==, 0);
-    return (Cost){seconds(usage.ru_utime) + seconds(usage.ru_stime), g_timer_elapsed(timer, NULL),
-                  (double)usage.ru_maxrss * 1024 / 1e6};
+    return cost_of_child(child, began_us);
 }
 
 static Cost measure(const char *title, char *const *command)
