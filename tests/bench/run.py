@@ -49,7 +49,8 @@ class Cost:
     def show(self, title: str) -> None:
         print(
             f"{title:44}{self.wall_s:8.3f} s{self.cpu_s:8.3f} s of CPU"
-            f"{self.peak_mb:7.0f} MB", flush=True
+            f"{self.peak_mb:7.0f} MB",
+            flush=True,
         )
 
 

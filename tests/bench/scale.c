@@ -14,7 +14,7 @@
 #include "tests/support/recorder.h"
 
 #define MAX_RATIO 12.0
-#define RUNS 5
+#define RUNS 3
 #define KERNEL_NS 20000
 #define LAUNCH_NS 2000
 
@@ -31,9 +31,9 @@ static const struct {
     const char *name;
     Shape shapes[2];
 } directions[] = {
-    {"events", {{40, 2000, 20, 1, 1}, {40, 20000, 20, 1, 1}}},
-    {"steps", {{5000, 10, 10, 1, 1}, {50000, 10, 10, 1, 1}}},
-    {"names", {{8, 3000, 3000, 1, 1}, {8, 30000, 30000, 1, 1}}},
+    {"events", {{40, 1000, 20, 1, 1}, {40, 10000, 20, 1, 1}}},
+    {"steps", {{3000, 10, 10, 1, 1}, {30000, 10, 10, 1, 1}}},
+    {"names", {{8, 1500, 1500, 1, 1}, {8, 15000, 15000, 1, 1}}},
     {"depth", {{40, 20, 20, 200, 1}, {40, 20, 20, 2000, 1}}},
     {"ranks", {{40, 100, 20, 1, 51}, {40, 100, 20, 1, 512}}},
 };

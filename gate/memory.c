@@ -1,0 +1,30 @@
+#include "gate/memory.h"
+
+#include <malloc.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "gate/commands.h"
+
+#define MMAP_THRESHOLD_BYTES (256 * 1024)
+
+/* GLib reports a failed allocation as a fatal error, and aborts when this returns. */
+static void exit_if_out_of_memory(const char *domain, GLogLevelFlags level, const char *message,
+                                  gpointer unused)
+{
+    static const char complaint[] = "stepgate: out of memory. Allow it about half the size of the "
+                                    "captures, or capture fewer steps\n";
+    if (strstr(message, "failed to allocate")) {
+        G_GNUC_UNUSED ssize_t written = write(STDERR_FILENO, complaint, sizeof complaint - 1);
+        _exit(EXIT_ERROR);
+    }
+    g_log_default_handler(domain, level, message, unused);
+}
+
+void memory_set_up(void)
+{
+    /* Event arrays then grow by remapping, where the default would copy them and keep the gaps. */
+    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
+                      exit_if_out_of_memory, NULL);
+}
