@@ -11,6 +11,9 @@
 /* False, with nothing written, for a profile that has none. */
 bool measurements_section_write(GString *body, const Profile *profile);
 
+/* Fails if the section would have more parts than a reader takes. */
+bool measurements_section_fits(const Profile *profile, GError **error);
+
 /* False if the section is malformed, or comes twice. soundness_check() judges the figures. */
 bool measurements_section_read(const Cursor *body, Profile *profile);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <zstd.h>
 
+#include "baseline/snapshot/measurements.h"
 #include "baseline/snapshot/sections.h"
 #include "baseline/snapshot/soundness.h"
 #include "diff/read/file_kind.h"
@@ -91,7 +92,7 @@ Snapshot *snapshot_of_content(GBytes *content, GError **error)
 /* Nothing is written that could not be read back. */
 Snapshot *snapshot_new(const Profile *profile, GError **error)
 {
-    if (!soundness_check(profile, error)) {
+    if (!soundness_check(profile, error) || !measurements_section_fits(profile, error)) {
         g_prefix_error(error, "a snapshot cannot hold it: ");
         return NULL;
     }

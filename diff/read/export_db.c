@@ -279,7 +279,7 @@ bool export_db_scan(ExportDb *db, const char *table, const char *columns, RowSin
     if (!read_definition(db, table, &definition, error))
         return false;
     g_auto(GStrv) wanted = g_strsplit(columns, " ", EXPORT_MAX_COLUMNS);
-    ExportColumn found[EXPORT_MAX_COLUMNS];
+    ExportColumn found[EXPORT_MAX_COLUMNS] = {0};
     for (size_t i = 0; wanted[i]; i++)
         if (!find_column(&definition, wanted[i], &found[i], error))
             return false;

@@ -117,10 +117,12 @@ def succeeds(command: Command) -> bool:
 
 
 def against_scan(copies: int) -> Callable[[Setting], bool]:
-    return lambda setting: succeeds(
-        [sys.executable, shared("tools/speed.py"), setting.stepgate]
-        + [f"--copies={copies}", f"--folder={setting.folder}"]
-    )
+    def run_script(setting: Setting) -> bool:
+        options = [f"--copies={copies}", f"--folder={setting.folder}"]
+        script = shared("tools/speed.py")
+        return succeeds([sys.executable, script, setting.stepgate, *options])
+
+    return run_script
 
 
 def program(name: str) -> Callable[[Setting], bool]:

@@ -1,4 +1,6 @@
 /* What handles events in bulk: arrays, sorting, searching and threads. */
+#include <pthread.h>
+
 #include "diff/order.h"
 #include "diff/parallel.h"
 #include "diff/rows.h"
@@ -59,7 +61,7 @@ static void a_search_finds_the_same_row_from_any_guess(void)
 }
 
 typedef struct {
-    GMutex lock;
+    pthread_mutex_t lock;
     int running;
     int most_running;
     int done;
@@ -70,15 +72,15 @@ static bool stay_a_while(void *context, size_t index, GError **error)
     (void)index;
     (void)error;
     Crowd *crowd = context;
-    g_mutex_lock(&crowd->lock);
+    pthread_mutex_lock(&crowd->lock);
     crowd->running++;
     crowd->most_running = MAX(crowd->most_running, crowd->running);
-    g_mutex_unlock(&crowd->lock);
+    pthread_mutex_unlock(&crowd->lock);
     g_usleep(2000);
-    g_mutex_lock(&crowd->lock);
+    pthread_mutex_lock(&crowd->lock);
     crowd->running--;
     crowd->done++;
-    g_mutex_unlock(&crowd->lock);
+    pthread_mutex_unlock(&crowd->lock);
     return true;
 }
 
@@ -91,7 +93,7 @@ static bool start_six(void *context, size_t index, GError **error)
 static void nested_tasks_share_the_jobs(void)
 {
     for (int jobs = 1; jobs <= 5; jobs++) {
-        Crowd crowd = {0};
+        Crowd crowd = {.lock = PTHREAD_MUTEX_INITIALIZER};
         parallel_set_jobs((size_t)jobs);
         g_assert_true(parallel_for(3, start_six, &crowd, NULL));
         g_assert_cmpint(crowd.done, ==, 18);

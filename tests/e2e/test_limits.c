@@ -2,6 +2,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "baseline/snapshot/columns.h"
+#include "baseline/snapshot/sections.h"
 #include "baseline/snapshot/snapshot.h"
 #include "diff/read/export_db.h"
 #include "diff/read/file_kind.h"
@@ -73,6 +75,24 @@ static void a_snapshot_that_unpacks_too_large_is_refused(void)
     assert_refused("snapshot is damaged");
 }
 
+static void measurements_of_too_many_parts_are_refused(void)
+{
+    g_autoptr(GString) rows = g_string_new("{\"rows\":[{}");
+    for (int i = 0; i < 5000000; i++)
+        g_string_append_len(rows, ",{}", 3);
+    g_string_append(rows, "]}");
+    g_autoptr(Profile) empty = profile_new();
+    g_autoptr(GBytes) start = sections_write(empty);
+    GString *sections =
+        g_string_new_len(g_bytes_get_data(start, NULL), (gssize)g_bytes_get_size(start));
+    number_write(g_string_append(sections, "MEAS"), rows->len);
+    g_autoptr(GBytes) content = g_string_free_to_bytes(g_string_append(sections, rows->str));
+    g_autoptr(Snapshot) snapshot = snapshot_of_content(content, NULL);
+    files_write("run", g_bytes_get_data(snapshot->file, NULL),
+                (gssize)g_bytes_get_size(snapshot->file));
+    assert_refused("section MEAS is malformed");
+}
+
 static void what_stands_in_for_a_table_is_never_run(void)
 {
     write_altered("DROP TABLE NVTX_EVENTS; CREATE VIEW NVTX_EVENTS AS " ENDLESS
@@ -140,6 +160,7 @@ int main(int argc, char **argv)
     harness_init(&argc, &argv);
     ADD_TEST(an_oversized_export_is_refused);
     ADD_TEST(a_snapshot_that_unpacks_too_large_is_refused);
+    ADD_TEST(measurements_of_too_many_parts_are_refused);
     ADD_TEST(what_stands_in_for_a_table_is_never_run);
     ADD_TEST(other_additions_to_the_schema_change_nothing);
     ADD_TEST(a_long_name_is_cut);
