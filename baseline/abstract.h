@@ -13,7 +13,7 @@
 /* Of all of a record's summaries, as JSON. A step takes about 12 bytes. */
 #define ABSTRACTS_MAX_BYTES ((size_t)32 << 20)
 #define ABSTRACTS_MAX_VALUES 8000000
-#define ABSTRACTS_MAX_CONTAINERS 2000000
+#define ABSTRACTS_MAX_CONTAINERS 1000000
 
 typedef struct {
     Digest digest;

@@ -53,7 +53,7 @@ static void write_inputs(void)
                 "DATE,COMMIT,VALUE\n2025-03-01T23:30,a,1.5\n2025-03-02,b,1.52\n"
                 "2025-03-03,c,1.49\n2025-03-04,d,1.51\n2025-03-05,e,1.5\n",
                 -1);
-    files_write("rules.ini",
+    files_write("stepgate.ini",
                 "[GATE]\nON-NOISE = FAIL\n[RULE idle]\nCATEGORY = IDLE\nMAX-INCREASE = 0.5MS\n"
                 "[RULE copies]\nMETRIC = BYTES-COPIED\nMAX = 1.5GIB\n",
                 -1);
@@ -63,8 +63,7 @@ static void write_inputs(void)
 static void results_are_the_same_everywhere(void)
 {
     static const char *const commands[] = {
-        "diff a.sqlite b.sqlite --policy rules.ini --gate 50.5 --baseline-marker train_step "
-        "--marker 'I*N \u00e4'",
+        "diff a.sqlite b.sqlite --gate 50.5 --baseline-marker train_step --marker 'I*N \u00e4'",
         "inspect b.sqlite --format markdown",
         "inspect ranks --format json",
         "export trace.json --format csv",

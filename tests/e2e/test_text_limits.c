@@ -51,7 +51,7 @@ static void a_record_and_its_summary_have_limits(void)
     files_write("message", message, -1);
     write_repeated("summary.json", "[", "{},", ABSTRACTS_MAX_CONTAINERS, "{}]");
     append_record("message");
-    stores_refuse("summary.*more than 8000000 values or 2000000 objects",
+    stores_refuse("summary.*more than 8000000 values or 1000000 objects",
                   "baseline compare main a.sqlite");
 
     files_write("summary.json", "[]", -1);

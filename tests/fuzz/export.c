@@ -93,7 +93,8 @@ static void bind_value(sqlite3_stmt *statement, const Edit *edit)
     else if (type == TYPE_TEXT)
         sqlite3_bind_text(statement, 1, (const char *)edit->value, sizeof edit->value, NULL);
     else if (type == TYPE_BLOB)
-        sqlite3_bind_blob(statement, 1, edit->value, edit->value[0] % sizeof edit->value, NULL);
+        sqlite3_bind_blob(statement, 1, edit->value, edit->value[0] % (int)sizeof edit->value,
+                          NULL);
 }
 
 /* An edit that SQLite refuses changes nothing. */

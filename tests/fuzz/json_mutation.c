@@ -113,8 +113,9 @@ size_t json_mutate(uint8_t *text, size_t size, size_t max_size, uint32_t seed)
     change(g_rand_boolean(random) ? any : descend(json, random), donor.value, random);
 
     char *printed = cJSON_PrintUnformatted(json);
-    size_t length = strlen(printed) <= max_size ? strlen(printed) : 0;
-    memcpy(text, printed, length);
+    size_t length = strlen(printed) < max_size ? strlen(printed) : 0;
+    if (length > 0)
+        memcpy(text, printed, length + 1);
     cJSON_free(printed);
     return length;
 }
