@@ -107,11 +107,11 @@ static void on_signal(int number, siginfo_t *info, G_GNUC_UNUSED void *context)
 static void start_watching(void)
 {
     static const int caught[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
-    pthread_t watcher;
     sem_init(&watch.news, 0, 0);
-    if (pthread_create(&watcher, NULL, die_when_ready, NULL) != 0)
+    GThread *watcher = g_thread_try_new("signals", die_when_ready, NULL, NULL);
+    if (!watcher)
         return;
-    pthread_detach(watcher);
+    g_thread_unref(watcher);
     for (size_t i = 0; i < G_N_ELEMENTS(caught); i++) {
         struct sigaction action;
         if (sigaction(caught[i], NULL, &action) == 0 && action.sa_handler != SIG_IGN)
