@@ -9,10 +9,10 @@
 #include "diff/compare/conditions.h"
 #include "diff/compare/direction.h"
 #include "diff/compare/efficiency.h"
-#include "diff/compare/origins.h"
 #include "diff/compare/timelines.h"
 #include "diff/measured/findings.h"
 #include "diff/steps/digest.h"
+#include "diff/steps/origins.h"
 
 #define REPORT_SCHEMA_VERSION "1.0"
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "diff/compare/credit.h"
+#include "diff/compare/origins.h"
 #include "diff/order.h"
 #include "diff/quantity.h"
 

@@ -3,15 +3,15 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "diff/compare/efficiency_collectives.h"
-#include "diff/compare/origins.h"
 #include "diff/order.h"
 #include "diff/parallel.h"
 #include "diff/stats/estimate.h"
 #include "diff/stats/stalls.h"
 #include "diff/steps/blame.h"
+#include "diff/steps/collectives.h"
 #include "diff/steps/facts.h"
 #include "diff/steps/fitness.h"
+#include "diff/steps/origins.h"
 #include "diff/steps/readings.h"
 
 const Layout step_kind_layout = LAYOUT(StepKind, FIELD(StepKind, signature, INTEGER),

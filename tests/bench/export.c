@@ -3,8 +3,8 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "diff/compare/efficiency_collectives.h"
 #include "diff/read/nsys.h"
+#include "diff/steps/collectives.h"
 #include "diff/steps/digest.h"
 #include "tests/bench/cost.h"
 #include "tests/support/files.h"
