@@ -40,9 +40,4 @@ bool baseline_add(Captures *captures, char *const *paths, Record *record, GError
 bool baseline_report_record(const Output *output, const char *title, const Record *record,
                             GError **error);
 
-static inline ExitStatus exit_status_of(bool succeeded)
-{
-    return succeeded ? EXIT_PASSED : EXIT_ERROR;
-}
-
 #endif

@@ -105,5 +105,5 @@ ExitStatus command_calibrate(char **arguments, GError **error)
                              g_str_equal(workload, DEFAULT_WORKLOAD) ? NULL : workload);
     g_autoptr(cJSON) json = fields_to_json(&calibration_layout, calibration);
     g_autoptr(Document) document = calibration_document(calibration);
-    return output_report(&call.output, json, document, error) ? EXIT_PASSED : EXIT_ERROR;
+    return exit_status_of(output_report(&call.output, json, document, error));
 }

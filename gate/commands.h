@@ -10,6 +10,11 @@ typedef enum {
     EXIT_ERROR = 2, /* a wrong call, or input or output that failed; *error says which */
 } ExitStatus;
 
+static inline ExitStatus exit_status_of(bool succeeded)
+{
+    return succeeded ? EXIT_PASSED : EXIT_ERROR;
+}
+
 /* `arguments` begins with the command's name and ends with NULL. */
 typedef ExitStatus (*CommandFunction)(char **arguments, GError **error);
 

@@ -130,5 +130,5 @@ ExitStatus command_comment(char **arguments, GError **error)
         return EXIT_ERROR;
     g_autoptr(CiJob) job = forge_access_job(&access, error);
     g_autoptr(Forge) forge = job ? forge_access_open(job, error) : NULL;
-    return forge && post_reports(forge, job, operands, key, error) ? EXIT_PASSED : EXIT_ERROR;
+    return exit_status_of(forge && post_reports(forge, job, operands, key, error));
 }

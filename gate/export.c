@@ -145,8 +145,6 @@ ExitStatus command_export(char **arguments, GError **error)
         !captures_load(&exporting.captures, operands, 0, error))
         return EXIT_ERROR;
     g_autoptr(ExportFile) file = export_file_open(exporting.output.path, error);
-    return file && write_export(&exporting, export_file_sink(file), error) &&
-                   export_file_finish(file, error)
-               ? EXIT_PASSED
-               : EXIT_ERROR;
+    return exit_status_of(file && write_export(&exporting, export_file_sink(file), error) &&
+                          export_file_finish(file, error));
 }

@@ -248,5 +248,5 @@ ExitStatus command_init(char **arguments, GError **error)
         (init.workflow.forge == FORGE_GITLAB && !include_gitlab_job(&init, error)))
         return EXIT_ERROR;
     say_what_is_next(&init);
-    return output_write(&(Output){0}, init.report->str, error) ? EXIT_PASSED : EXIT_ERROR;
+    return exit_status_of(output_write(&(Output){0}, init.report->str, error));
 }

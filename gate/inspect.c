@@ -45,5 +45,5 @@ ExitStatus command_inspect(char **arguments, GError **error)
     else if (inspection->measurements.tool != TOOL_NONE && !limit_text)
         limit = MEASUREMENTS_MAX_ROWS;
     g_autofree char *report = report_inspection(inspection, (size_t)limit, output.style);
-    return output_write(&output, report, error) ? EXIT_PASSED : EXIT_ERROR;
+    return exit_status_of(output_write(&output, report, error));
 }

@@ -39,5 +39,5 @@ ExitStatus command_pack(char **arguments, GError **error)
     g_option_context_add_main_entries(context, entries, NULL);
     captures_add_reading_options(&captures, context);
     g_auto(GStrv) operands = options_parse(context, arguments, error);
-    return operands && pack(&captures, &output, operands, error) ? EXIT_PASSED : EXIT_ERROR;
+    return exit_status_of(operands && pack(&captures, &output, operands, error));
 }

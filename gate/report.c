@@ -20,5 +20,5 @@ ExitStatus command_report(char **arguments, GError **error)
     if (!output_resolve(&output, operands, error))
         return EXIT_ERROR;
     g_autoptr(Comparison) comparison = saved_report_read(operands[0], error);
-    return comparison && output_comparison(&output, comparison, error) ? EXIT_PASSED : EXIT_ERROR;
+    return exit_status_of(comparison && output_comparison(&output, comparison, error));
 }
