@@ -65,8 +65,8 @@ static void fold_kernel_list(const GArray *folded, GArray *kernels)
         KernelFacts *kernel = &g_array_index(kernels, KernelFacts, i);
         if (is_folded(folded, 0, kernel->demangled) ||
             g_str_equal(kernel->demangled, OTHER_KERNELS)) {
-            rest.count = MIN(rest.count + kernel->count, DIGEST_MAX_TOTAL);
-            rest.total_ns = MIN(rest.total_ns + kernel->total_ns, DIGEST_MAX_TOTAL);
+            rest.count = MIN(rest.count + kernel->count, MAX_EXACT_INTEGER);
+            rest.total_ns = MIN(rest.total_ns + kernel->total_ns, MAX_EXACT_INTEGER);
             fields_clear(&kernel_facts_layout, kernel);
         } else {
             g_array_index(kernels, KernelFacts, kept++) = *kernel;

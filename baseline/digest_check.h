@@ -4,9 +4,6 @@
 
 #include "diff/steps/digest.h"
 
-/* Counts and totals stop where JSON's numbers stop being exact. */
-#define DIGEST_MAX_TOTAL (INT64_C(1) << 53)
-
 /* Only a digest with steps and no defect passes: no other is ever tagged. */
 bool digest_check(const Digest *digest, GError **error);
 

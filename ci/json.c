@@ -9,9 +9,6 @@
 #define MAX_VALUES 1000000
 #define MAX_CONTAINERS 100000
 
-/* Doubles hold every integer up to this. */
-#define MAX_ID 0x1p53
-
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
 static bool check_shape(const char *text, size_t length, GError **error)
@@ -91,5 +88,5 @@ const char *json_text(const cJSON *root, const char *path)
 int64_t json_id(const cJSON *root, const char *path)
 {
     double number = cJSON_GetNumberValue(json_at(root, path));
-    return number >= 0 && number <= MAX_ID ? (int64_t)number : -1;
+    return number >= 0 && number <= (double)MAX_EXACT_INTEGER ? (int64_t)number : -1;
 }

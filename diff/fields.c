@@ -5,9 +5,6 @@
 
 #define MEMBER(Type, object, field) G_STRUCT_MEMBER(Type, object, (field)->offset)
 
-/* Doubles hold every integer up to this. */
-#define MAX_EXACT_INTEGER 0x1p53
-
 static bool is_struct(const Field *field)
 {
     return field->type == FIELD_OBJECT || field->type == FIELD_OPTIONAL ||
@@ -212,7 +209,7 @@ static bool read_number(const cJSON *json, double *number)
 
 static bool read_integer(const cJSON *json, bool may_be_null, int64_t *integer)
 {
-    bool fits = cJSON_IsNumber(json) && fabs(json->valuedouble) <= MAX_EXACT_INTEGER;
+    bool fits = cJSON_IsNumber(json) && fabs(json->valuedouble) <= (double)MAX_EXACT_INTEGER;
     *integer = fits ? (int64_t)json->valuedouble : -1;
     return fits || (may_be_null && cJSON_IsNull(json));
 }

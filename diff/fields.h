@@ -7,8 +7,12 @@
 
 #include <cJSON.h>
 #include <stddef.h>
+#include <stdint.h>
 
 #include "diff/error.h"
+
+/* JSON's numbers are doubles, which hold every integer up to this. */
+#define MAX_EXACT_INTEGER (INT64_C(1) << 53)
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(cJSON, cJSON_Delete)
 

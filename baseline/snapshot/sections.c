@@ -30,9 +30,6 @@ static const size_t fact_counts[] = {offsetof(Health, rows),
                                      offsetof(Health, empty_files)};
 G_STATIC_ASSERT(sizeof(Health) == (G_N_ELEMENTS(fact_counts) + 1) * sizeof(uint64_t));
 
-/* Reports hold counts as JSON numbers, which are exact up to here. */
-#define MAX_COUNT (UINT64_C(1) << 53)
-
 /* clang-format off */
 #define PLAIN(Struct, member) \
     {offsetof(Struct, member), sizeof(((Struct *)NULL)->member), BASE_NONE, 0}
@@ -142,7 +139,7 @@ static bool read_facts(Cursor *body, Profile *profile)
     }
     for (uint64_t i = 0, counts = number_read(body); i < counts && !body->is_broken; i++) {
         uint64_t count = number_read(body);
-        if (count > MAX_COUNT)
+        if (count > MAX_EXACT_INTEGER)
             return false;
         if (i < G_N_ELEMENTS(fact_counts))
             G_STRUCT_MEMBER(uint64_t, &profile->health, fact_counts[i]) = count;

@@ -20,7 +20,7 @@ static char *copy_name(const Profile *profile, NameId name)
 /* Sums stop at the limit of JSON's exact integers, 104 days. */
 static int64_t add_capped(int64_t sum_ns, int64_t ns)
 {
-    return MIN(sum_ns + ns, INT64_C(1) << 53);
+    return MIN(sum_ns + ns, MAX_EXACT_INTEGER);
 }
 
 /* FNV-1a over whole words. Two runs never agree to the nanosecond, so times alone tell them apart.
