@@ -30,11 +30,10 @@ static void override(char **text, const char *option)
 
 static bool choose_forge(const ForgeAccess *access, CiJob *job, GError **error)
 {
-    static const char *const names[] = {"", "github", "gitea", "gitlab", NULL};
     static const char *const public_apis[] = {
         [FORGE_GITHUB] = "https://api.github.com", [FORGE_GITLAB] = "https://gitlab.com/api/v4"};
     int kind = (int)(access->api_url ? ci_job_forge_at(access->api_url) : job->forge);
-    if (!option_choice("--forge", access->forge, names, &kind, error))
+    if (!option_choice("--forge", access->forge, forge_kind_names, &kind, error))
         return false;
     job->forge = (ForgeKind)kind;
     override(&job->api_url, access->api_url);

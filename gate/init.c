@@ -89,9 +89,8 @@ static bool check_text(const char *option, const char *text, const char *pattern
 static bool resolve(Init *init, GError **error)
 {
     Workflow *workflow = &init->workflow;
-    static const char *const forge_names[] = {"", "github", "gitea", "gitlab", NULL};
     int forge = FORGE_NONE;
-    if (!option_choice("--forge", init->forge, forge_names, &forge, error) ||
+    if (!option_choice("--forge", init->forge, forge_kind_names, &forge, error) ||
         !option_number("--gate", init->gate, "%", &init->threshold_pct, error) ||
         !check_text("--command", workflow->command, "\\S", "python train.py", error) ||
         !check_text("--branch", workflow->branch, "^[^\\s[:cntrl:]~^:?*[\\\\]+$", "main", error) ||

@@ -1,5 +1,7 @@
 #include "ci/forge/dialect.h"
 
+const char *const forge_kind_names[] = {"", "github", "gitea", "gitlab", NULL};
+
 static const Dialect github = {
     .name = "GitHub",
     .repositories = "repos",

@@ -11,6 +11,9 @@ typedef enum {
     FORGE_GITLAB
 } ForgeKind;
 
+/* As --forge takes them. */
+extern const char *const forge_kind_names[];
+
 /* It is all copied. */
 typedef struct {
     ForgeKind kind;

@@ -15,9 +15,6 @@
 /* A change under half a nanosecond a step is rounding. */
 #define NO_CHANGE_MS 5e-7
 
-/* Kernels with different short names are siblings if those begin with this many equal letters. */
-#define SIBLING_PREFIX 6
-
 typedef struct {
     Sides sides;
     GHashTable *labels;

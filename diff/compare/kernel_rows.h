@@ -4,6 +4,9 @@
 
 #include "diff/compare/compare.h"
 
+/* Kernels with different short names are siblings if those begin with this many equal letters. */
+#define SIBLING_PREFIX 6
+
 /* Lists every changed kernel under top_regressions or top_improvements, largest change first. */
 void kernel_rows_fill(Comparison *comparison, Sides sides, const GArray *before,
                       const GArray *after, GHashTable *labels);

@@ -3,15 +3,13 @@
 #include <math.h>
 #include <string.h>
 
+#include "diff/compare/kernel_rows.h"
 #include "diff/measured/catalog.h"
 #include "diff/measured/digest.h"
 #include "diff/measured/units.h"
 
 /* Each new kernel is tried against each removed one. */
 #define MAX_RENAMED 256
-
-/* Kernels with different short names are siblings if those begin with this many equal letters. */
-#define SIBLING_PREFIX 6
 
 static void join_by_name(Joint *joint)
 {

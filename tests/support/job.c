@@ -3,6 +3,8 @@
 #include <glib.h>
 #include <math.h>
 
+#include "tests/support/noise.h"
+
 enum {
     CALL_NS = 5000,         /* the host's time in a CUDA call that does not wait */
     HOST_GAP_NS = 500,      /* between two things that the host does */
@@ -287,20 +289,12 @@ static void end_step(Rank *rank, int step)
     }
 }
 
-/* Box and Muller's transform. */
-static double standard_normal(GRand *random)
-{
-    double radius = sqrt(-2 * log(1 - g_rand_double(random)));
-    return radius * cos(2 * G_PI * g_rand_double(random));
-}
-
 static void run_steps(const Job *job, uint32_t seed, Rank *ranks)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(seed);
-    double level = standard_normal(random);
+    double level = noise_normal(random);
     for (int step = 0; step < job->steps; step++) {
-        level =
-            NOISE_MEMORY * level + sqrt(1 - NOISE_MEMORY * NOISE_MEMORY) * standard_normal(random);
+        level = NOISE_MEMORY * level + sqrt(1 - NOISE_MEMORY * NOISE_MEMORY) * noise_normal(random);
         double factor = job->slowdown * exp(job->noise * level);
         for (int i = 0; i < job->ranks; i++) {
             ranks[i].gpu_factor = factor * (job->step_factors ? job->step_factors[step] : 1);
