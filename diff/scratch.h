@@ -46,8 +46,7 @@ bool scratch_reap(Scratch *scratch, bool wait, int *status);
 /* A GSpawnChildSetupFunc that gives a child the signal that stepgate itself ignores. */
 void scratch_restore_signals(gpointer unused);
 
-/* Between the two a signal waits: for short work whose temporary files a library names. They nest.
- */
+/* Between the two a signal waits: for short work whose files a library names. They nest. */
 void scratch_hold_signals(void);
 void scratch_release_signals(void);
 

@@ -1,5 +1,4 @@
-/* Which store a command uses, and how it is let in: --store, --store-timeout and the environment.
- */
+/* Which store is used, and how to get in: --store, --store-timeout and the environment. */
 #ifndef GATE_STORE_ACCESS_H
 #define GATE_STORE_ACCESS_H
 

@@ -1,5 +1,4 @@
-/* Checks everything about a Profile that analysis takes for granted: indices, kinds, times, order.
- */
+/* Checks all that analysis takes for granted in a Profile: indices, kinds, times, order. */
 #ifndef BASELINE_SNAPSHOT_SOUNDNESS_H
 #define BASELINE_SNAPSHOT_SOUNDNESS_H
 

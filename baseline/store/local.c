@@ -12,8 +12,7 @@
 
 #define LOCK_FILE "stepgate.lock"
 
-/* git holds a ref's lock for milliseconds. One that stays this long was left by a killed process.
- */
+/* git holds a ref's lock for milliseconds. One this old was left by a killed process. */
 #define STALE_LOCK_S 1
 #define STALE_LOCK_PAUSE_MS 5
 
@@ -88,8 +87,7 @@ static int take_ref(git_reference *ref, void *table)
     return 0;
 }
 
-/* libgit2 passes over a ref that it cannot read, and a prune would then take its records for gone.
- */
+/* libgit2 passes over an unreadable ref, and a prune would then take its records for gone. */
 static bool check_ref_files(const Store *store, GError **error)
 {
     g_autofree char *folder = g_build_filename(store->folder, ALL_REFS, NULL);

@@ -20,15 +20,13 @@
 typedef enum {
     SWAP_FAILED,
     SWAP_DONE,
-    SWAP_LOST, /* a ref was not where it was expected. Others among the changes may have been made
-                */
+    SWAP_LOST, /* a ref was not where expected. Other changes may have been made */
 } Swap;
 
 /* The two kinds of store differ in how refs are read and moved. Their errors omit the location. */
 typedef struct {
     bool (*open)(Store *store, const StoreOptions *options, StoreMode mode, GError **error);
-    /* Fills `refs` anew, and has at hand the objects of those that match `glob`, if there is one.
-     */
+    /* Fills `refs` anew, and has at hand the objects of those that match `glob`, if any. */
     bool (*refresh)(Store *store, const char *glob, GError **error);
     /* Compare-and-swap of an array of RefChange. Unless it fails, `refs` is then up to date. */
     Swap (*swap)(Store *store, const GArray *changes, GError **error);

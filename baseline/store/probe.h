@@ -8,8 +8,7 @@
  * refuse. */
 bool store_probe_writing(Store *store, GError **error);
 
-/* Whether the path is missing or an empty folder, so that the first tag would make a store there.
- */
+/* Whether the path is missing or an empty folder, so that the first tag makes a store there. */
 bool store_probe_is_unmade(const char *path);
 
 /* Whether that would succeed. */

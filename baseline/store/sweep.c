@@ -146,8 +146,7 @@ static bool loosen_snapshots(const Sweep *sweep)
     return is_written;
 }
 
-/* Returns the name of the pack's files, less their endings. With no records there is no such pack.
- */
+/* Returns the name of the pack's files, less their endings. With no records there is none. */
 static char *pack_records(const Sweep *sweep)
 {
     if (g_hash_table_size(sweep->of_records) == 0)

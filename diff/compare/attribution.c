@@ -55,8 +55,7 @@ static int largest_change_first(gconstpointer left, gconstpointer right)
     return ORDER(fabs(((const Row *)right)->delta_ms), fabs(((const Row *)left)->delta_ms));
 }
 
-/* A synchronisation adds nothing to the step itself, so its change is in how long the host waits.
- */
+/* A synchronisation adds nothing to the step, so its change is in how long the host waits. */
 static void fill_rows(GArray *rows, const GArray *before, const GArray *after, Section section)
 {
     g_autoptr(GArray) pairs = pairs_of(before, after, section);

@@ -113,8 +113,7 @@ static void name_launches(Cause *cause)
         quantity_pair(quantity_count(launches->before), quantity_count(launches->after)).text);
 }
 
-/* A new synchronisation empties the queue, and the GPU then waits for whatever the host does next.
- */
+/* A new synchronisation empties the queue, and the GPU then waits for what the host does next. */
 static void append_new_syncs(Cause *cause)
 {
     const GArray *syncs = cause->comparison->host_syncs;

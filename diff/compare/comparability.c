@@ -36,8 +36,7 @@ static double launches_per_step(const Digest *digest, guint kind)
                         offsetof(Entry, count));
 }
 
-/* Within one capture, a last step is known to be cut off by the steps before it. This one has none.
- */
+/* In one capture, the steps before a last one show that it is cut off. This one has none. */
 static bool stops_in_mid_step(const Digest *digest, const Digest *other)
 {
     bool is_short =

@@ -1,5 +1,4 @@
-/* Streams a trace's JSON, plain or gzipped, through yajl, and says what is wrong with a bad file.
- */
+/* Streams a trace's JSON, plain or gzipped, through yajl, and says what is wrong with it. */
 #ifndef DIFF_READ_KINETO_JSON_H
 #define DIFF_READ_KINETO_JSON_H
 

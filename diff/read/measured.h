@@ -4,8 +4,7 @@
 
 #include "diff/profile.h"
 
-/* Whether it is a CSV of Nsight Compute or nsight-python, or what a failed ncu left in its place.
- */
+/* Whether it is a CSV of Nsight Compute or nsight-python, or what a failed ncu left instead. */
 bool measured_is_csv(const char *path);
 Profile *measured_read_csv(const char *path, GError **error);
 

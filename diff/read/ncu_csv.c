@@ -309,8 +309,7 @@ static bool is_missing(const char *text)
     return g_strv_contains(words, lower);
 }
 
-/* A spreadsheet in another language converts only some of the numbers, and 65.535 is then neither.
- */
+/* A spreadsheet in another language converts only some numbers, and 65.535 is then neither. */
 static bool has_other_mark(const Reader *reader, const char *text)
 {
     char mark = reader->decimal_mark;

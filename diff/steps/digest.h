@@ -75,8 +75,7 @@ typedef struct {
     bool more_is_better;
     double gated_scale;
 
-    /* Not in the layout, so NULL in a stored Digest: for each probe, a double for each used step.
-     */
+    /* Not in the layout, so NULL in a stored Digest: for each probe, a double a used step. */
     GPtrArray *readings;
     GArray *collectives; /* nor is this: from collective_sums_new(), if a step is used */
 } Digest;

@@ -23,8 +23,7 @@ static int64_t add_capped(int64_t sum_ns, int64_t ns)
     return MIN(sum_ns + ns, MAX_EXACT_INTEGER);
 }
 
-/* FNV-1a over whole words. Two runs never agree to the nanosecond, so times alone tell them apart.
- */
+/* FNV-1a over whole words. No two runs agree to the nanosecond, so times tell them apart. */
 static uint64_t mix_times(uint64_t hash, int64_t start_ns, int64_t end_ns)
 {
     const uint64_t prime = UINT64_C(0x100000001b3);

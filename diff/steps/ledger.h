@@ -53,8 +53,7 @@ void ledger_add(GArray *sum, const GArray *part, double weight);
 /* An entry of zeros when there is none. */
 const Entry *ledger_find(const GArray *ledger, Section section, const char *name);
 
-/* One of the figures, summed over a section: ledger_total(ledger, section, offsetof(Entry, count))
- */
+/* A figure, summed over a section: ledger_total(ledger, section, offsetof(Entry, count)) */
 double ledger_total(const GArray *ledger, Section section, size_t figure);
 
 static inline Entry *ledger_entry(const GArray *ledger, size_t index)

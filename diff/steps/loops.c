@@ -26,8 +26,7 @@
 #define EVEN_GAPS 0.7
 #define EVEN_STRIDED_GAPS 0.9
 
-/* Of the GPU time in its span, what must lie in even gaps; of all of it, what the span must hold.
- */
+/* Of the GPU time in its span, what must lie in even gaps; of all, what the span must hold. */
 #define EVEN_TIME 0.6
 #define MIN_SPAN_SHARE 0.3
 

@@ -31,8 +31,7 @@
 #define STEADY_SHARE 0.7
 #define STEADY_TOLERANCE 0.15
 
-/* Steady ranges that hold this much are steps even among heavier ones, as decode is with prefill.
- */
+/* Steady ranges that hold this much are steps even among heavier ones, as decode is. */
 #define STEADY_PART_SHARE 0.3
 
 /* Unmarked warm-up may take up most of a capture; much unmarked work afterwards is the real job. */
@@ -216,8 +215,7 @@ static void sort_candidates(GArray *candidates)
     g_array_sort_with_data(candidates, by_likelihood, &best_pct);
 }
 
-/* The ranges that may mark steps: an array of Span for each folded name, in order of first start.
- */
+/* The ranges that may mark steps: an array of Span for each folded name, by first start. */
 static GPtrArray *group_ranges(const Profile *profile, const Process *process)
 {
     enum {

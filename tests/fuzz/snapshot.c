@@ -1,5 +1,4 @@
-/* An input is a snapshot's content, so that no checksum stops it; or, with the magic, a whole file.
- */
+/* An input is a snapshot's content, which no checksum stops; or, with the magic, a whole file. */
 #include "baseline/snapshot/snapshot.h"
 
 #include "baseline/snapshot/sections.h"

@@ -1,5 +1,4 @@
-/* Keeps the fuzz targets working under any compiler: each takes its seeds, and some damaged ones.
- */
+/* Keeps the fuzz targets working under any compiler: each takes its seeds, whole and damaged. */
 #include "tests/fuzz/json_mutation.h"
 #include "tests/fuzz/target.h"
 #include "tests/support/harness.h"

@@ -254,8 +254,7 @@ static void begin_step(Rank *rank, int step)
     rank->thread = 0;
 }
 
-/* Each rank's kernel starts when that rank is ready; all end together, after the last has joined.
- */
+/* Each rank's kernel starts when that rank is ready; all end together, after the last joins. */
 static void all_reduce(Rank *ranks, int count)
 {
     int64_t duration_ns = kernel_time_ns(&ranks[0], JOB_ALL_REDUCE);
