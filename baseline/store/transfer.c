@@ -5,6 +5,7 @@
 #include "baseline/store/transfer.h"
 
 #include <inttypes.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 
 #include "baseline/store/private.h"
@@ -21,7 +22,7 @@ typedef struct {
     GPtrArray *refspecs;
     GHashTable *leases; /* for a push: where each ref must be. NULL for a fetch */
     GArray *sources;    /* RefChange: the cache's refs to push from */
-    GAsyncQueue *finished;
+    sem_t finished; /* unlike GLib's locks, one that ThreadSanitizer sees */
     atomic_size_t bytes;
     atomic_bool is_abandoned;
 
@@ -41,7 +42,7 @@ static Transfer *transfer_new(Server *server, const char *folder)
     transfer->folder = g_strdup(folder);
     transfer->refspecs = g_ptr_array_new_with_free_func(g_free);
     transfer->sources = ref_changes_new();
-    transfer->finished = g_async_queue_new();
+    sem_init(&transfer->finished, 0, 0);
     transfer->refs = ref_table_new();
     return transfer;
 }
@@ -54,7 +55,7 @@ static void transfer_clear(gpointer data)
     g_ptr_array_unref(transfer->refspecs);
     g_clear_pointer(&transfer->leases, g_hash_table_unref);
     g_array_unref(transfer->sources);
-    g_async_queue_unref(transfer->finished);
+    sem_destroy(&transfer->finished);
     g_free(transfer->refusal);
     g_free(transfer->message);
     g_hash_table_unref(transfer->refs);
@@ -192,8 +193,15 @@ static gpointer run_in_thread(gpointer data)
 {
     g_autoptr(Transfer) transfer = data;
     exchange(transfer);
-    g_async_queue_push(transfer->finished, transfer->folder);
+    sem_post(&transfer->finished);
     return NULL;
+}
+
+static bool finishes_soon(Transfer *transfer)
+{
+    int64_t until_us = g_get_real_time() + PROGRESS_EVERY_US;
+    struct timespec until = {until_us / G_USEC_PER_SEC, until_us % G_USEC_PER_SEC * 1000};
+    return sem_timedwait(&transfer->finished, &until) == 0;
 }
 
 static bool finishes_in_time(Transfer *transfer)
@@ -209,7 +217,7 @@ static bool finishes_in_time(Transfer *transfer)
             progress(transfer->leases ? "Sending" : "Fetching", transfer->bytes);
             is_shown = true;
         }
-        is_finished = g_async_queue_timeout_pop(transfer->finished, PROGRESS_EVERY_US) != NULL;
+        is_finished = finishes_soon(transfer);
     }
     if (is_shown)
         progress(NULL, 0);

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <glob.h>
+#include <poll.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -31,12 +32,16 @@ bool exporter_fail_to_write(const Scratch *scratch, GError **error)
                 scratch_folder(scratch), g_strerror(errno));
 }
 
+/* ThreadSanitizer lets a signal's handler run during poll(), but not during read(). */
 static char *read_and_close(int descriptor)
 {
     GString *text = g_string_new(NULL);
     char piece[BUFSIZ];
-    for (ssize_t size = 0; (size = read(descriptor, piece, sizeof piece)) > 0;)
-        g_string_append_len(text, piece, size);
+    for (ssize_t size = 1; size > 0;) {
+        poll(&(struct pollfd){.fd = descriptor, .events = POLLIN}, 1, -1);
+        size = read(descriptor, piece, sizeof piece);
+        g_string_append_len(text, piece, MAX(size, 0));
+    }
     close(descriptor);
     return g_string_free(text, FALSE);
 }
