@@ -9,9 +9,12 @@
 #include "tests/support/kineto_trace.h"
 #include "tests/support/measured_files.h"
 
+/* glibc's newlocale() leaks its copy of LOCPATH. */
+#define OWN_LOCALES "ASAN_OPTIONS=detect_leaks=0 LOCPATH=locales "
+
 /* Eight-bit character sets differ most from UTF-8, and take localedef the least time. */
-static const char *const places[] = {"LOCPATH=locales LC_ALL=de_DE TZ=NPT-5:45",
-                                     "LOCPATH=locales LC_ALL=tr_TR TZ=AOE12"};
+static const char *const places[] = {OWN_LOCALES "LC_ALL=de_DE TZ=NPT-5:45",
+                                     OWN_LOCALES "LC_ALL=tr_TR TZ=AOE12"};
 
 static void make_locale(const char *name, const char *characters)
 {
