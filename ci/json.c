@@ -3,44 +3,16 @@
 #include <errno.h>
 #include <stdio.h>
 
-#define MAX_DEPTH 32
+#include "diff/json_shape.h"
 
-/* "{}," is three bytes in a file and hundreds in memory, so the size alone is no bound. */
 #define MAX_VALUES 1000000
 #define MAX_CONTAINERS 100000
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FILE, fclose)
 
-static bool check_shape(const char *text, size_t length, GError **error)
-{
-    int64_t depth = 0;
-    size_t containers = 0;
-    size_t commas = 0;
-    bool in_string = false;
-    for (size_t i = 0; i < length; i++) {
-        char c = text[i];
-        if (in_string) {
-            i += c == '\\';
-            in_string = c != '"';
-            continue;
-        }
-        bool opens = c == '{' || c == '[';
-        in_string = c == '"';
-        containers += opens;
-        commas += c == ',';
-        depth += opens - (c == '}' || c == ']');
-        if (depth > MAX_DEPTH)
-            return fail(error, "it is nested more than %d deep", MAX_DEPTH);
-    }
-    if (commas >= MAX_VALUES || containers > MAX_CONTAINERS)
-        return fail(error, "it holds more than %d values or %d objects", MAX_VALUES,
-                    MAX_CONTAINERS);
-    return true;
-}
-
 cJSON *json_parse(const char *text, size_t length, GError **error)
 {
-    if (!check_shape(text, length, error))
+    if (!json_shape_check(text, length, (JsonShape){MAX_VALUES, MAX_CONTAINERS}, error))
         return NULL;
     const char *end = text;
     g_autoptr(cJSON) json = cJSON_ParseWithLengthOpts(text, length, &end, false);

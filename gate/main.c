@@ -1,12 +1,12 @@
+#include <errno.h>
 #include <locale.h>
-#include <malloc.h>
 #include <signal.h>
 #include <stdio.h>
 
 #include "ci/render/text.h"
 #include "gate/commands.h"
-
-#define MMAP_THRESHOLD_BYTES (256 * 1024)
+#include "gate/draft.h"
+#include "gate/memory.h"
 
 static const struct {
     const char *name;
@@ -64,14 +64,17 @@ int main(int argc, char **argv)
     setlocale(LC_CTYPE, "");
     /* A closed pipe is then an error of writing, with its own exit status. */
     signal(SIGPIPE, SIG_IGN);
-    /* Event arrays then grow by remapping, where the default would copy them and keep the gaps. */
-    mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
+    memory_set_up();
     if (argc < 2) {
         print_usage(stderr);
         return EXIT_ERROR;
     }
     g_autoptr(GError) error = NULL;
     ExitStatus status = dispatch(argv + 1, &error);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout))) {
+        draft_fail(NULL, "text", errno, &error);
+        status = EXIT_ERROR;
+    }
     if (error) {
         g_autofree char *message = text_safe(error->message);
         fprintf(stderr, "stepgate: %s\n", message);

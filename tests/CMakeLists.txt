@@ -12,6 +12,9 @@ target_link_libraries(stepgate_test_support PUBLIC stepgate_simulator PkgConfig:
                       PkgConfig::ZLIB util)
 target_compile_definitions(stepgate_test_support PUBLIC
   TEST_BINARY="$<TARGET_FILE:stepgate>" TEST_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+if(STEPGATE_SANITIZE OR STEPGATE_SANITIZE_THREADS)
+  target_compile_definitions(stepgate_test_support PUBLIC TEST_SANITIZED)
+endif()
 
 add_library(stepgate_samples STATIC ci/samples.c)
 target_link_libraries(stepgate_samples PUBLIC stepgate_test_support stepgate_ci)

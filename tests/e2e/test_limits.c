@@ -10,10 +10,12 @@
 #include "tests/support/harness.h"
 
 /* A sanitizer maps terabytes, so there its own allocator sets the cap. */
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+#ifdef TEST_SANITIZED
 #define CAPS "prlimit --cpu=10 env ASAN_OPTIONS=max_allocation_size_mb=100:hard_rss_limit_mb=500"
+#define STARVED "env ASAN_OPTIONS=max_allocation_size_mb=1:allocator_may_return_null=1"
 #else
 #define CAPS "prlimit --cpu=10 --data=100000000"
+#define STARVED "prlimit --data=6000000"
 #endif
 
 #define ENDLESS "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) "
@@ -155,6 +157,16 @@ static void the_number_of_jobs_changes_no_report(void)
     assert_contains(none->err, "--jobs takes a whole number from 1 to 256");
 }
 
+static void running_out_of_memory_is_an_error(void)
+{
+    Job job = job_default();
+    job.steps = 3000;
+    job_write(&job, 1, "run");
+    g_autoptr(CliRun) run = cli_run_other(STARVED " '" TEST_BINARY "' inspect run --jobs 1");
+    assert_status(run, 2);
+    assert_contains(run->err, "out of memory");
+}
+
 int main(int argc, char **argv)
 {
     harness_init(&argc, &argv);
@@ -166,5 +178,6 @@ int main(int argc, char **argv)
     ADD_TEST(a_long_name_is_cut);
     ADD_TEST(deep_nesting_is_cut);
     ADD_TEST(the_number_of_jobs_changes_no_report);
+    ADD_TEST(running_out_of_memory_is_an_error);
     return g_test_run();
 }
