@@ -7,7 +7,7 @@
 #include "ci/render/comment.h"
 #include "ci/render/markdown.h"
 #include "ci/render/terminal.h"
-#include "ci/render/trend_report.h"
+#include "ci/render/trend/report.h"
 #include "ci/runner.h"
 #include "gate/check.h"
 #include "gate/shell.h"

@@ -2,7 +2,7 @@
 #ifndef GATE_EFFICIENCY_USE_H
 #define GATE_EFFICIENCY_USE_H
 
-#include "diff/compare/efficiency_fill.h"
+#include "diff/compare/efficiency/fill.h"
 #include "gate/captures.h"
 #include "gate/policy_use.h"
 

@@ -1,5 +1,5 @@
-#include "ci/render/flat_tables.h"
-#include "ci/render/trace.h"
+#include "ci/render/flat/tables.h"
+#include "ci/render/trace/trace.h"
 #include "gate/captures.h"
 #include "gate/commands.h"
 #include "gate/export_file.h"

@@ -2,7 +2,7 @@
 
 #include "baseline/name.h"
 #include "ci/render/dashboard.h"
-#include "ci/render/trend_report.h"
+#include "ci/render/trend/report.h"
 #include "diff/compare/comparison.h"
 #include "diff/trend/table.h"
 #include "gate/commands.h"

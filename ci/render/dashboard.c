@@ -2,9 +2,9 @@
 
 #include "ci/render/html/document.h"
 #include "ci/render/html/page.h"
-#include "ci/render/trend_phrases.h"
-#include "ci/render/trend_plot.h"
-#include "ci/render/trend_report.h"
+#include "ci/render/trend/phrases.h"
+#include "ci/render/trend/plot.h"
+#include "ci/render/trend/report.h"
 
 #define DATE_BYTES 10
 

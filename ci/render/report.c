@@ -6,7 +6,7 @@
 #include "ci/render/junit.h"
 #include "ci/render/markdown.h"
 #include "ci/render/terminal.h"
-#include "ci/render/trace.h"
+#include "ci/render/trace/trace.h"
 
 char *report_document(const Document *document, Style style)
 {

@@ -8,8 +8,8 @@
 
 #include "diff/compare/conditions.h"
 #include "diff/compare/direction.h"
-#include "diff/compare/efficiency.h"
-#include "diff/compare/timelines.h"
+#include "diff/compare/efficiency/efficiency.h"
+#include "diff/compare/timelines/timelines.h"
 #include "diff/measured/findings.h"
 #include "diff/steps/digest.h"
 #include "diff/steps/origins.h"

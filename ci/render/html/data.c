@@ -5,7 +5,7 @@
 #include "ci/render/phrases.h"
 #include "ci/render/text.h"
 #include "diff/compare/kernel_rows.h"
-#include "diff/compare/timelines_names.h"
+#include "diff/compare/timelines/names.h"
 
 /* Of one side. Past it, runs of steps are shown by their shortest and their longest. */
 #define MAX_STEP_POINTS 20000

@@ -3,8 +3,8 @@
  * for those that can search. Its size is bounded whatever the capture. Times count from the start
  * of the step, on the GPU's clock.
  */
-#ifndef DIFF_COMPARE_TIMELINES_H
-#define DIFF_COMPARE_TIMELINES_H
+#ifndef DIFF_COMPARE_TIMELINES_TIMELINES_H
+#define DIFF_COMPARE_TIMELINES_TIMELINES_H
 
 #include "diff/steps/digest.h"
 

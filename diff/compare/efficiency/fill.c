@@ -1,8 +1,8 @@
-#include "diff/compare/efficiency_fill.h"
+#include "diff/compare/efficiency/fill.h"
 
 #include <math.h>
 
-#include "diff/compare/efficiency_collectives.h"
+#include "diff/compare/efficiency/collectives.h"
 #include "diff/parallel.h"
 #include "diff/quantity.h"
 

@@ -2,7 +2,7 @@
 #ifndef DIFF_COMPARE_TIMELINES_LANES_H
 #define DIFF_COMPARE_TIMELINES_LANES_H
 
-#include "diff/compare/timelines_names.h"
+#include "diff/compare/timelines/names.h"
 
 /* `rank` is an index into the table's, and has that step. Events get numbers from `naming`. */
 void lanes_fill(TimelineSide *side, const StepTable *table, size_t rank, size_t step,

@@ -1,8 +1,8 @@
 /* What each kind of collective achieves, before and after. */
-#ifndef DIFF_COMPARE_EFFICIENCY_COLLECTIVES_H
-#define DIFF_COMPARE_EFFICIENCY_COLLECTIVES_H
+#ifndef DIFF_COMPARE_EFFICIENCY_EFFICIENCY_COLLECTIVES_H
+#define DIFF_COMPARE_EFFICIENCY_EFFICIENCY_COLLECTIVES_H
 
-#include "diff/compare/efficiency.h"
+#include "diff/compare/efficiency/efficiency.h"
 #include "diff/steps/collectives.h"
 
 /* Fills a list of CollectiveRow from each capture's sums; NULL for a capture without events. */

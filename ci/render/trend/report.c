@@ -1,9 +1,9 @@
-#include "ci/render/trend_report.h"
+#include "ci/render/trend/report.h"
 
 #include <inttypes.h>
 
-#include "ci/render/trend_phrases.h"
-#include "ci/render/trend_plot.h"
+#include "ci/render/trend/phrases.h"
+#include "ci/render/trend/plot.h"
 #include "diff/compare/comparison.h"
 #include "diff/order.h"
 

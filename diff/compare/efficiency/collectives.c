@@ -1,4 +1,4 @@
-#include "diff/compare/efficiency_collectives.h"
+#include "diff/compare/efficiency/collectives.h"
 
 #include <math.h>
 

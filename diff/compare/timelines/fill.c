@@ -1,4 +1,4 @@
-#include "diff/compare/timelines_fill.h"
+#include "diff/compare/timelines/fill.h"
 
 #include <math.h>
 
@@ -6,7 +6,7 @@
 #include "diff/compare/labels.h"
 #include "diff/compare/pairs.h"
 #include "diff/compare/series.h"
-#include "diff/compare/timelines_lanes.h"
+#include "diff/compare/timelines/lanes.h"
 #include "diff/order.h"
 
 #define ANY_KIND INT64_MIN

@@ -1,4 +1,4 @@
-#include "ci/render/flat.h"
+#include "ci/render/flat/flat.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "ci/render/flat_tables.h"
+#include "ci/render/flat/tables.h"
 
 #include <math.h>
 

@@ -1,6 +1,6 @@
 /* Writes a table as CSV or as a JSON array of objects, one cell at a time. */
-#ifndef CI_RENDER_FLAT_H
-#define CI_RENDER_FLAT_H
+#ifndef CI_RENDER_FLAT_FLAT_H
+#define CI_RENDER_FLAT_FLAT_H
 
 #include <stdint.h>
 

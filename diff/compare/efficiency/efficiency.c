@@ -1,4 +1,4 @@
-#include "diff/compare/efficiency.h"
+#include "diff/compare/efficiency/efficiency.h"
 
 const char *const sol_source_names[] = {"nvtx", "kernel", NULL};
 

@@ -1,6 +1,6 @@
 /* Chrome trace JSON for Perfetto, in the conventions of PyTorch's profiler. */
-#ifndef CI_RENDER_TRACE_H
-#define CI_RENDER_TRACE_H
+#ifndef CI_RENDER_TRACE_TRACE_H
+#define CI_RENDER_TRACE_TRACE_H
 
 #include "ci/render/sink.h"
 #include "diff/compare/comparison.h"

@@ -1,4 +1,4 @@
-#include "diff/compare/efficiency_peaks.h"
+#include "diff/compare/efficiency/peaks.h"
 
 #include <string.h>
 

@@ -2,7 +2,7 @@
 #ifndef DIFF_COMPARE_EFFICIENCY_REGION_H
 #define DIFF_COMPARE_EFFICIENCY_REGION_H
 
-#include "diff/compare/efficiency.h"
+#include "diff/compare/efficiency/efficiency.h"
 #include "diff/steps/digest.h"
 
 typedef struct {

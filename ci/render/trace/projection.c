@@ -1,6 +1,6 @@
-#include "ci/render/trace_projection.h"
+#include "ci/render/trace/projection.h"
 
-#include "ci/render/trace_writer.h"
+#include "ci/render/trace/writer.h"
 #include "diff/order.h"
 
 /* Deeper ranges come of a missing pop, and would make the time quadratic in the steps. */

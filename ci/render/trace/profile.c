@@ -1,9 +1,9 @@
 /* A capture as a trace, such that reading it back as PyTorch's gives the same steps. */
 #include <inttypes.h>
 
-#include "ci/render/trace.h"
-#include "ci/render/trace_projection.h"
-#include "ci/render/trace_writer.h"
+#include "ci/render/trace/projection.h"
+#include "ci/render/trace/trace.h"
+#include "ci/render/trace/writer.h"
 #include "diff/steps/ranks.h"
 
 /* A Profile keeps only the start of a short call. At this length it can cross no other slice. */

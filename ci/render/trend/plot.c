@@ -1,9 +1,9 @@
-#include "ci/render/trend_plot.h"
+#include "ci/render/trend/plot.h"
 
 #include <math.h>
 #include <string.h>
 
-#include "ci/render/trend_phrases.h"
+#include "ci/render/trend/phrases.h"
 
 #define ROWS 11
 #define COLUMNS 80

@@ -2,8 +2,8 @@
 #include <inttypes.h>
 
 #include "ci/render/phrases.h"
-#include "ci/render/trace.h"
-#include "ci/render/trace_writer.h"
+#include "ci/render/trace/trace.h"
+#include "ci/render/trace/writer.h"
 #include "diff/quantity.h"
 
 #define STEP_TRACK (-1)

@@ -3,8 +3,8 @@
 #define DIFF_COMPARE_EFFICIENCY_FILL_H
 
 #include "diff/compare/compare.h"
-#include "diff/compare/efficiency_peaks.h"
-#include "diff/compare/efficiency_region.h"
+#include "diff/compare/efficiency/peaks.h"
+#include "diff/compare/efficiency/region.h"
 
 #define SOL_RULE "speed_of_light"
 

@@ -1,4 +1,4 @@
-#include "diff/compare/timelines_names.h"
+#include "diff/compare/timelines/names.h"
 
 #include <math.h>
 

@@ -1,4 +1,4 @@
-#include "ci/render/trend_phrases.h"
+#include "ci/render/trend/phrases.h"
 
 #include <inttypes.h>
 #include <math.h>

@@ -2,7 +2,7 @@
 #ifndef CI_RENDER_FLAT_TABLES_H
 #define CI_RENDER_FLAT_TABLES_H
 
-#include "ci/render/flat.h"
+#include "ci/render/flat/flat.h"
 #include "diff/compare/inspection.h"
 
 /* A row for each run of a kernel or of a whole graph, in every process. */

@@ -5,7 +5,7 @@
  *     stream 7       [== a ======][== c ==]
  *     stream 7 (2)          [== b ====]
  */
-#include "ci/render/trace_writer.h"
+#include "ci/render/trace/writer.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,6 +1,6 @@
 /* How much of the hardware a job uses: FLOP rates, and what its collectives achieve. */
-#ifndef DIFF_COMPARE_EFFICIENCY_H
-#define DIFF_COMPARE_EFFICIENCY_H
+#ifndef DIFF_COMPARE_EFFICIENCY_EFFICIENCY_H
+#define DIFF_COMPARE_EFFICIENCY_EFFICIENCY_H
 
 #include "diff/compare/direction.h"
 #include "diff/fields.h"

@@ -1,4 +1,4 @@
-#include "diff/compare/efficiency_region.h"
+#include "diff/compare/efficiency/region.h"
 
 #include <inttypes.h>
 #include <string.h>

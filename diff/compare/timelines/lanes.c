@@ -1,4 +1,4 @@
-#include "diff/compare/timelines_lanes.h"
+#include "diff/compare/timelines/lanes.h"
 
 #include "diff/order.h"
 #include "diff/steps/regions.h"

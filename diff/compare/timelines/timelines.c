@@ -1,4 +1,4 @@
-#include "diff/compare/timelines.h"
+#include "diff/compare/timelines/timelines.h"
 
 #include "diff/compare/comparison.h"
 
@@ -12,11 +12,10 @@ const Layout timeline_name_layout =
            FIELD_AMONG(TimelineName, kind, event_kind_names),
            FIELD_AMONG(TimelineName, mark, mark_names), FIELD(TimelineName, delta_ms, NUMBER));
 
-static const Layout event_layout =
-    LAYOUT(TimelineEvent, FIELD(TimelineEvent, name, INTEGER),
-           FIELD(TimelineEvent, start_ns, INTEGER), FIELD(TimelineEvent, end_ns, INTEGER),
-           FIELD(TimelineEvent, count, INTEGER), FIELD(TimelineEvent, thread, INDEX),
-           FIELD(TimelineEvent, launch_ns, INTEGER));
+static const Layout event_layout = LAYOUT(
+    TimelineEvent, FIELD(TimelineEvent, name, INTEGER), FIELD(TimelineEvent, start_ns, INTEGER),
+    FIELD(TimelineEvent, end_ns, INTEGER), FIELD(TimelineEvent, count, INTEGER),
+    FIELD(TimelineEvent, thread, INDEX), FIELD(TimelineEvent, launch_ns, INTEGER));
 
 const Layout timeline_lane_layout =
     LAYOUT(TimelineLane, FIELD_AMONG(TimelineLane, kind, lane_kind_names),
@@ -40,14 +39,13 @@ const Layout timeline_kernel_layout =
            FIELD_OF(TimelineKernel, before, OBJECT, timeline_usage_layout),
            FIELD_OF(TimelineKernel, after, OBJECT, timeline_usage_layout));
 
-const Layout timelines_layout =
-    LAYOUT(Timelines, FIELD(Timelines, label, TEXT),
-           FIELD_OF(Timelines, names, LIST, timeline_name_layout),
-           FIELD_OF(Timelines, before, OBJECT, side_layout),
-           FIELD_OF(Timelines, after, OBJECT, side_layout),
-           FIELD_OF(Timelines, kernels, LIST, timeline_kernel_layout),
-           FIELD(Timelines, kernels_left_out, INTEGER),
-           FIELD_OF(Timelines, regions, LIST, region_row_layout));
+const Layout timelines_layout = LAYOUT(Timelines, FIELD(Timelines, label, TEXT),
+                                       FIELD_OF(Timelines, names, LIST, timeline_name_layout),
+                                       FIELD_OF(Timelines, before, OBJECT, side_layout),
+                                       FIELD_OF(Timelines, after, OBJECT, side_layout),
+                                       FIELD_OF(Timelines, kernels, LIST, timeline_kernel_layout),
+                                       FIELD(Timelines, kernels_left_out, INTEGER),
+                                       FIELD_OF(Timelines, regions, LIST, region_row_layout));
 
 const TimelineName *timelines_name(const Timelines *timelines, const TimelineEvent *event)
 {
