@@ -22,7 +22,7 @@ typedef struct {
     GPtrArray *refspecs;
     GHashTable *leases; /* for a push: where each ref must be. NULL for a fetch */
     GArray *sources;    /* RefChange: the cache's refs to push from */
-    sem_t finished; /* unlike GLib's locks, one that ThreadSanitizer sees */
+    sem_t finished;     /* unlike GLib's locks, one that ThreadSanitizer sees */
     atomic_size_t bytes;
     atomic_bool is_abandoned;
 

@@ -66,7 +66,7 @@ GPtrArray *forge_merged_labels(Forge *forge, const char *commit, GError **error)
         return NULL;
     }
     GPtrArray *labels = g_ptr_array_new_with_free_func(g_free);
-    for (const cJSON *one = cJSON_IsArray(json) ? json->child : json; one; one = one->next)
+    for (const cJSON *one = json && cJSON_IsArray(json) ? json->child : json; one; one = one->next)
         add_labels(dialect, one, labels);
     return labels;
 }
