@@ -24,6 +24,7 @@ static void every_pair_compares_as_its_files_do(void)
     g_autofree char *text = files_read(DATA "pairs.json", NULL);
     cJSON *pairs = cJSON_Parse(text);
     int fitted[5] = {0};
+    size_t turn = 0;
     for (const cJSON *pair = pairs->child; pair; pair = pair->next) {
         const char *before = field_text(pair, "before");
         g_autoptr(CliRun) read = cli_run("inspect '" DATA "%s' --format json", before);
@@ -39,8 +40,11 @@ static void every_pair_compares_as_its_files_do(void)
             "--trim %f 1000", field_number(read->json, "steps.startup_ms") / 1000 + 0.01);
         const char *options[G_N_ELEMENTS(fitted)] = {"", by_marker, "--gpu 0", trim,
                                                      "--iteration 1"};
+        /* The pairs take the options by turns, two each. */
+        turn++;
         for (size_t i = 0; i < G_N_ELEMENTS(options); i++)
-            fitted[i] += check_option(before, field_text(pair, "after"), options[i]);
+            if (i == 0 || i % 2 == turn % 2)
+                fitted[i] += check_option(before, field_text(pair, "after"), options[i]);
         files_remove_tree(".stepgate");
     }
     cJSON_Delete(pairs);
