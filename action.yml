@@ -1,5 +1,5 @@
 name: stepgate
-description: Gate a pull request on the step time of an Nsight Systems capture
+description: Gate a pull request on the step time of a GPU profile
 branding:
   icon: activity
   color: green
@@ -7,8 +7,9 @@ branding:
 inputs:
   captures:
     description: >-
-      The capture: a .sqlite export, a .nsys-rep, or a folder with one for each rank. Several, one
-      to a line or as a glob, are repeats.
+      The capture: a .sqlite export, a .nsys-rep, a PyTorch trace, a folder with one for each rank,
+      or a result of Nsight Compute or nsight-python. Several, one to a line or as a glob, are
+      repeats.
   command:
     description: >-
       In place of `captures`, a bash command to profile with nsys, as often as it takes to be sure
